@@ -1,0 +1,53 @@
+"""A response parsed as HTML, XML or JSON."""
+
+import re
+from collections.abc import Collection
+
+from webcrawl.rules.documents.base import Document, Kind, Reading
+from webcrawl.rules.documents.html import HtmlDocument
+from webcrawl.rules.documents.json import JsonDocument
+from webcrawl.rules.errors import NOT_A_PAGE, PageError
+from webcrawl.rules.interface import Response
+
+_BINARY_TYPE = re.compile(r"(image/(?!svg)|audio/|video/|font/|application/(pdf|zip|gzip|x-|vnd\.(ms|openxml)))")
+_BINARY_START = (b"%PDF", b"PK\x03\x04", b"\x89PNG", b"\xff\xd8\xff", b"GIF8", b"\x1f\x8b")
+_HTML_START = re.compile(rb"<(!doctype html|html)", re.IGNORECASE)
+_XML_START = re.compile(rb"<(\?xml|rss\b|feed\b|rdf:RDF\b|urlset\b|sitemapindex\b)")
+_JSON_START = re.compile(rb"""\{\s*["}]|\[\s*["{\[\]\d-]|\)\]\}'""")
+
+
+def open_document(response: Response, kinds: Collection[Kind], reading: Reading) -> Document:
+    """Parses the response as what it is. `kinds` are those that the rules can read, the likeliest first."""
+    kind = _sniff(response)
+    if kind not in kinds:
+        if kind == "json":
+            raise PageError(
+                "Not the expected kind of page",
+                "The site answered with JSON, but the rules are written for HTML or XML. "
+                "Use extract.root and JSON paths, or check the URL.",
+            )
+        kind = next(iter(kinds))
+    if kind == "xml":
+        from webcrawl.rules.documents.xml import XmlDocument  # Spares most crawls the import of lxml.
+
+        return XmlDocument(response, reading)
+    return HtmlDocument(response, reading) if kind == "html" else JsonDocument(response, reading)
+
+
+def _sniff(response: Response) -> Kind:
+    """The body decides before the header, since sites serve feeds and JSON as text/html."""
+    start = response.body[:1024].removeprefix(b"\xef\xbb\xbf").lstrip()
+    if _HTML_START.match(start):
+        return "html"
+    media_type = response.content_type.partition(";")[0].strip().lower()
+    if _JSON_START.match(start):
+        return "json"
+    if _XML_START.match(start):
+        return "html" if _HTML_START.search(start) and not re.search(rb"<(rss|feed|!\[CDATA)", start) else "xml"
+    if start.startswith(_BINARY_START) or (_BINARY_TYPE.match(media_type) and b"\0" in start):
+        raise PageError(
+            NOT_A_PAGE, f"This is a file ({media_type or 'of unknown type'}), not HTML, XML or JSON. Check the link."
+        )
+    if media_type.endswith(("json", "javascript")) and not start.startswith(b"<"):
+        return "json"
+    return "xml" if media_type.endswith("xml") and "xhtml" not in media_type else "html"

@@ -1,0 +1,91 @@
+"""What happens to a row once all its pages are read: required fields, transforms and its key."""
+
+from collections.abc import Mapping
+from typing import Any
+
+from webcrawl.rules.conditions import Condition
+from webcrawl.rules.documents.base import Document
+from webcrawl.rules.errors import ConversionError, SettingError, suggest_name
+from webcrawl.rules.fields import shown
+from webcrawl.rules.interface import Record, Result
+from webcrawl.rules.problems import Problems
+from webcrawl.rules.processors.chain import Chain, split_at_pipes
+from webcrawl.rules.schema import Rules, Transform
+from webcrawl.rules.steps import Step
+from webcrawl.rules.trail import Row
+from webcrawl.rules.values import content_digest, digest, is_blank
+
+_NEEDS = {"filter": {"condition"}, "map": {"field", "func"}, "dedupe": {"keys"}}
+
+
+class Finisher:
+    def __init__(self, rules: Rules, steps: list[Step], problems: Problems) -> None:
+        root = steps[0]
+        self.known = root.row_names() if all(step.extract.fields for step in steps) else None
+        self.required = root.required_names()
+        self.hides_fields = any(name[:1] == "_" for name in root.row_names())
+        self.transforms: list[Condition | Chain | list[str]] = []
+        for index, transform in enumerate(rules.transform):
+            with problems.at("transform", index):
+                self.transforms.append(self._compile(transform, rules.params))
+        with problems.at("key"):
+            self._check_names(rules.key)
+        self.key = rules.key or next((step for step in self.transforms if isinstance(step, list)), [])
+
+    def _compile(self, rules: Transform, params: Mapping[str, Any]) -> Condition | Chain | list[str]:
+        if {name for name in set.union(*_NEEDS.values()) if getattr(rules, name)} != _NEEDS[rules.type]:
+            wanted = " and ".join(f"`{name}`" for name in sorted(_NEEDS[rules.type]))
+            raise SettingError(f"A {rules.type} takes {wanted}, and nothing else.")
+        if rules.condition:
+            return Condition(rules.condition, None if self.known is None else [*self.known, *params])
+        if rules.field and rules.func:
+            self._check_names([rules.field])
+            return Chain(split_at_pipes(rules.func), rules.field)
+        self._check_names(rules.keys)
+        return rules.keys
+
+    def _check_names(self, names: list[str]) -> None:
+        for name in names:
+            if self.known is not None and name not in self.known:
+                raise SettingError(f"There is no field {name!r}. {suggest_name(name, self.known)}")
+
+    def finish(self, row: Row, document: Document, params: Mapping[str, Any], result: Result) -> None:
+        values, lost = row["values"], row.get("lost", ())
+        record = Record(None, row["position"], row["url"], lost_fields=tuple(lost))
+        for name in self.required:
+            if is_blank(values.get(name)) and name not in lost:
+                record.rejected = f"The required field {name!r} is empty."
+                break
+        kept = record.rejected or not self.transforms or self._transform(record, values, document, params, result)
+        if kept:
+            record.data = shown(values) if self.hides_fields else values
+            record.key = _identity(values, self.key) if self.key else digest(row["page"]) if "page" in row else None
+        else:
+            result.filtered += 1
+        if kept or record.dedupe_marks:
+            result.records.append(record)
+
+    def _transform(
+        self, record: Record, values: dict[str, Any], document: Document, params: Mapping[str, Any], result: Result
+    ) -> bool:
+        for index, step in enumerate(self.transforms):
+            if isinstance(step, Chain):
+                values[step.field] = step.apply(values.get(step.field), document, result.field_errors)
+            elif isinstance(step, list):
+                record.dedupe_marks += (digest(index, _identity(values, step).hex()),)
+            # A field whose page failed is unknown, not null, so no filter can rule the record out by it.
+            elif step.names.isdisjoint(record.lost_fields):
+                try:
+                    if not step.holds({**params, **values}):
+                        return False
+                except ConversionError as error:
+                    record.rejected = str(error)
+                    break
+        return True
+
+
+def _identity(values: dict[str, Any], names: list[str]) -> bytes:
+    parts = [values.get(name) for name in names]
+    if all(part is None for part in parts):
+        return content_digest(shown(values))
+    return digest(*parts) if all(isinstance(part, str | int) for part in parts) else content_digest(*parts)

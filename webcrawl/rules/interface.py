@@ -1,0 +1,95 @@
+"""What passes between a spider and the engine."""
+
+from collections.abc import Callable, Iterator, Mapping, Set
+from dataclasses import dataclass, field
+from typing import Any, Protocol
+
+from webcrawl.rules.errors import PageError
+from webcrawl.rules.values import digest
+
+
+@dataclass(slots=True)
+class Request:
+    url: str
+    method: str = "GET"
+    body: str | None = None
+    headers: dict[str, str] | None = None
+    meta: Any = None
+    """JSON that the spider gets back with the response."""
+    context: str = ""
+    """Equal requests in different contexts are different pages that share one download."""
+    repeat: int = 0
+    """Tells apart equal requests that must each reach the site."""
+    incomplete: bool = False
+    """Carries a row on past a page that failed, so retrying that page replaces this one."""
+    deferred: bool = False
+    """Waits until no other page does."""
+
+    def digest(self) -> bytes:
+        return digest(self.url, self.method, self.body, self.headers, self.repeat)
+
+
+@dataclass(slots=True)
+class Response:
+    url: str
+    """The address after redirects."""
+    body: bytes
+    content_type: str
+    fetched_at: float
+    status: int = 200
+    link_header: str = ""
+
+
+@dataclass(slots=True)
+class Record:
+    data: dict[str, Any] | None
+    """None when a filter dropped it after a `dedupe`: it still hides its duplicates."""
+    position: str
+    """Unique in a run, and sorts in source order."""
+    url: str
+    key: bytes | None = None
+    """None when the record is identified by its content and occurrence."""
+    dedupe_marks: tuple[bytes, ...] = ()
+    lost_fields: tuple[str, ...] = ()
+    """Fields whose page could not be read. Such a record is incomplete."""
+    rejected: str = ""
+
+
+@dataclass(slots=True)
+class Result:
+    records: list[Record] = field(default_factory=list)
+    requests: list[Request] = field(default_factory=list)
+    field_errors: list[tuple[str, str]] = field(default_factory=list)
+    filtered: int = 0
+    marks: tuple[bytes, ...] = ()
+    """What a later page of this run may ask about with a Question."""
+    note: str = ""
+    """Why a page that was read gave nothing."""
+    paging_end: str = ""
+    excuse: str = ""
+    """Why a page that could not be read is skipped, and not a failure."""
+    lost_records: bool = False
+    """The page could have listed records that the run now lacks."""
+    fails_run: bool = False
+
+
+@dataclass(slots=True)
+class Question:
+    """A result that depends on which of these marks earlier pages have left."""
+
+    marks: list[bytes]
+    answer: Callable[[Set[bytes]], Result]
+
+
+class Spider(Protocol):
+    headers: Mapping[str, str]
+    """Sent with every request; those that may be credentials go to `origins` only."""
+    origins: Set[str]
+
+    def start(self) -> Iterator[Request]: ...
+
+    def parse(self, request: Request, response: Response) -> Result | Question:
+        """Raises PageError when the page is not of a kind that the spider can read."""
+
+    def give_up(self, request: Request, error: PageError, now: float) -> Result:
+        """What becomes of the work that waited for a page that cannot be read."""

@@ -1,0 +1,45 @@
+"""A run's params: the rules' defaults, with the overrides that a person or a program gives."""
+
+from collections.abc import Iterable, Mapping
+from typing import Any
+
+from webcrawl.rules.errors import ConversionError, Problem, RulesError, suggest_name
+from webcrawl.rules.values import as_text, clean, load_json
+
+
+def merge_params(defaults: Mapping[str, Any], overrides: Mapping[str, Any]) -> dict[str, Any]:
+    unknown = [
+        Problem(f"The rules declare no param {name!r}. {suggest_name(name, defaults)}", ("params",))
+        for name in overrides
+        if name not in defaults
+    ]
+    if unknown:
+        raise RulesError(unknown)
+    try:
+        return {**defaults, **clean(dict(overrides))}
+    except ConversionError as error:
+        raise RulesError([Problem(str(error), ("params",))]) from error
+
+
+def typed_params(defaults: Mapping[str, Any], pairs: Iterable[tuple[str, str]]) -> dict[str, Any]:
+    """Overrides from a form or a command line. Each takes its default's type; a repeated name makes a list."""
+    given: dict[str, list[Any]] = {}
+    for name, text in pairs:
+        default = defaults.get(name)
+        sample = next(iter(default), "") if isinstance(default, list) else default
+        given.setdefault(name, []).append(_like(sample, text))
+    return {
+        name: values if len(values) > 1 or isinstance(defaults.get(name), list) else values[0]
+        for name, values in given.items()
+    }
+
+
+def _like(sample: Any, text: str) -> Any:
+    if isinstance(sample, str) or sample is None:
+        return text
+    if text == as_text(sample):
+        return sample
+    try:
+        return load_json(text)
+    except ValueError:
+        return text

@@ -1,0 +1,1 @@
+"""Paths: where in a page a value or a record is."""

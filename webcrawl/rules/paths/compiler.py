@@ -1,0 +1,72 @@
+"""Tells from a path's text what kind it is."""
+
+import re
+from typing import Any
+
+from webcrawl.rules.documents.base import Document
+from webcrawl.rules.errors import SettingError
+from webcrawl.rules.paths.base import Path, Scope, Want
+from webcrawl.rules.paths.css import LexborPath, lexbor_accepts
+from webcrawl.rules.paths.json import JsonPath
+from webcrawl.rules.paths.jsonld import JsonLdPath
+from webcrawl.rules.paths.readers import choose_reader, split_suffix
+from webcrawl.rules.paths.table import ColumnPath, InRow
+
+_XPATH = re.compile(r"xpath:|\(*\.{0,2}/")
+MAX_LENGTH = 4000
+
+
+def compile_path(text: str, scope: Scope, want: Want = "text") -> Path:
+    """Raises SettingError if the text is no path for this kind of node."""
+    text = text.strip()
+    if not text or len(text) > MAX_LENGTH:
+        raise SettingError(f"A path must have 1 to {MAX_LENGTH:,} characters. For the record itself, write :scope.")
+    if text == "page:url":
+        return _PageUrl()
+    if text.startswith("page:"):
+        return _FromPage(compile_path(re.sub("^(page:)+", "", text), Scope.whole(scope.page), want))
+    if text.startswith("column:"):
+        if scope.node != "row":
+            raise SettingError("column: reads a table's row. Name the table in `table`, in place of `selector`.")
+        name, suffix = split_suffix(text.removeprefix("column:"))
+        return ColumnPath(name, choose_reader(suffix, "html", want))
+    if scope.node == "row":
+        return InRow(compile_path(text, Scope(scope.page, "html", in_record=True), want))
+    if scope.node == "json":
+        return JsonPath(text)
+    if text.startswith("$"):
+        raise SettingError(f"{text!r} is a JSON path, but it is used on {scope.node.upper()}. For JSON-LD write jsonld:{text}")
+    if text.startswith("jsonld:") and scope.node == "html":
+        return JsonLdPath(text.removeprefix("jsonld:"))
+    selector, suffix = split_suffix(text)
+    read = choose_reader(suffix, scope.node, want)
+    is_xpath = bool(_XPATH.match(selector))
+    if scope.node == "html" and not is_xpath and lexbor_accepts(selector):
+        return LexborPath(selector, read)
+    from webcrawl.rules.paths.xpath import from_css, from_xpath  # Spares most crawls the import of lxml.
+
+    return from_xpath(selector, scope, read) if is_xpath else from_css(selector, scope, read)
+
+
+class _PageUrl(Path):
+    gives = "json"
+
+    def all(self, document: Document, node: Any) -> list[Any]:
+        return [document.response.url]
+
+    nodes = all
+
+
+class _FromPage(Path):
+    def __init__(self, inner: Path) -> None:
+        self.inner = inner
+        self.gives = inner.gives
+
+    def nodes(self, document: Document, node: Any) -> list[Any]:
+        return self.inner.nodes(document, document.root)
+
+    def all(self, document: Document, node: Any) -> list[Any]:
+        return list(document.remember((self, "all"), lambda: self.inner.all(document, document.root)))
+
+    def first(self, document: Document, node: Any) -> Any:
+        return document.remember(self, lambda: self.inner.first(document, document.root))

@@ -1,0 +1,150 @@
+"""HTML tables as rows of named cells, with spans expanded."""
+
+from collections import Counter
+from dataclasses import dataclass
+from typing import Any
+
+from selectolax.lexbor import LexborNode
+
+from webcrawl.rules.documents.base import Document
+from webcrawl.rules.documents.html import collapse, visible_text
+from webcrawl.rules.errors import ConversionError, suggest_name
+from webcrawl.rules.paths.base import Path
+from webcrawl.rules.paths.readers import Reader
+
+MAX_COLUMNS = 1000
+MAX_CELLS = 2_000_000
+Cells = list[LexborNode | None]
+
+
+@dataclass(slots=True)
+class Row:
+    element: LexborNode
+    cells: Cells
+    columns: dict[str, int]
+    """Shared by the table's rows."""
+
+    def cell(self, index: int) -> LexborNode | None:
+        return self.cells[index] if index < len(self.cells) else None
+
+    def as_record(self) -> dict[str, Any]:
+        return {name: (cell := self.cell(index)) and visible_text(cell) for name, index in self.columns.items()}
+
+
+class TablePath(Path):
+    gives = "row"
+
+    def __init__(self, tables: Path) -> None:
+        self.tables = tables
+
+    def nodes(self, document: Document, node: Any) -> list[Any]:
+        tables = (match.css_first("table") for match in self.tables.nodes(document, node))
+        return [row for table in tables if table for row in _read_table(table)]
+
+
+class ColumnPath(Path):
+    gives = "html"
+
+    def __init__(self, name: str, read: Reader) -> None:
+        self.name = collapse(name).strip("'\"")
+        self.read = read
+
+    def nodes(self, document: Document, node: Row) -> list[Any]:
+        index = node.columns.get(self.name)
+        if index is None:
+            index = document.remember((self, tuple(node.columns)), lambda: self._find(node.columns))
+        return [cell] if (cell := node.cell(index)) else []
+
+    def _find(self, columns: dict[str, int]) -> int:
+        for name, index in columns.items():
+            if name.casefold() == self.name.casefold():
+                return index
+        if self.name.isdecimal() and 0 < int(self.name) <= len(columns):
+            return int(self.name) - 1
+        raise ConversionError(f"The table has no column {self.name!r}. {suggest_name(self.name, columns)}")
+
+    def all(self, document: Document, node: Row) -> list[Any]:
+        for cell in self.nodes(document, node):
+            # `column:Name::attr(href)` means the link inside the cell.
+            for element in cell.traverse():
+                if element.is_element_node and (value := self.read(element)) is not None:
+                    return [value]
+        return []
+
+
+class InRow(Path):
+    """Any other path, applied to the row's `tr`."""
+
+    def __init__(self, inner: Path) -> None:
+        self.inner = inner
+        self.gives = inner.gives
+
+    def nodes(self, document: Document, node: Row) -> list[Any]:
+        return self.inner.nodes(document, node.element)
+
+    def all(self, document: Document, node: Row) -> list[Any]:
+        return self.inner.all(document, node.element)
+
+
+def _read_table(table: LexborNode) -> list[Row]:
+    head, body = _grid(table, "thead"), _grid(table, "tbody")
+    # A title with colspan=99 must not add columns.
+    width = max((len(cells) for _, cells in head + body if not _is_banner(cells, 2)), default=1)
+    if not head:
+        count = next((at for at, (_, cells) in enumerate(body) if not _is_heading(cells, width)), len(body))
+        head, body = body[:count], body[count:]
+    headings = [[visible_text(c) if c else "" for c in cells] for _, cells in head if not _is_banner(cells, width)]
+    columns = {name: index for index, name in enumerate(_column_names(headings, width))}
+    return [Row(element, cells, columns) for element, cells in body if _holds_data(element, cells, width)]
+
+
+def _grid(table: LexborNode, section_tag: str) -> list[tuple[LexborNode, Cells]]:
+    rows: list[tuple[LexborNode, Cells]] = []
+    size = 0
+    for section in (child for child in table.iter() if child.tag == section_tag):
+        reaching: dict[int, tuple[LexborNode, int]] = {}  # Column -> a cell from above, and its last row.
+        for number, row in enumerate(child for child in section.iter() if child.tag == "tr"):
+            placed = {column: cell for column, (cell, last) in reaching.items() if last >= number}
+            column = 0
+            for cell in (child for child in row.iter() if child.tag in ("td", "th")):
+                while column in placed:
+                    column += 1
+                down = _span(cell, "rowspan") or MAX_CELLS
+                for spanned in range(column, min(column + (_span(cell, "colspan") or 1), MAX_COLUMNS)):
+                    placed[spanned] = cell
+                    if down > 1:
+                        reaching[spanned] = (cell, number + down - 1)
+            rows.append((row, [placed.get(index) for index in range(max(placed, default=-1) + 1)]))
+            if (size := size + len(rows[-1][1])) > MAX_CELLS:
+                raise ConversionError(f"The table has more than {MAX_CELLS:,} cells.")
+    return rows
+
+
+def _span(cell: LexborNode, name: str) -> int:
+    text = cell.attrs.sget(name).strip()
+    return int(text) if text.isdecimal() and len(text) < 7 else 1
+
+
+def _is_banner(cells: Cells, width: int) -> bool:
+    """One cell across the table: a title or a section's heading."""
+    return width > 1 and len(cells) >= width and all(cell is cells[0] for cell in cells)
+
+
+def _is_heading(cells: Cells, width: int) -> bool:
+    empty_corner = len(cells) > 1 and cells[0] is not None and not visible_text(cells[0])
+    return _is_banner(cells, width) or all(not cell or cell.tag == "th" for cell in cells[empty_corner:])
+
+
+def _holds_data(row: LexborNode, cells: Cells, width: int) -> bool:
+    filled = any(cell and visible_text(cell) for cell in cells) or row.css_first("img, a[href]")
+    return bool(filled) and not _is_heading(cells, width)
+
+
+def _column_names(headings: list[list[str]], width: int) -> list[str]:
+    names, used = [], Counter[str]()
+    for index in range(width):
+        parts = dict.fromkeys(row[index] for row in headings if index < len(row) and row[index])
+        name = " ".join(parts) or f"column_{index + 1}"
+        used[name] += 1
+        names.append(name if used[name] == 1 else f"{name}_{used[name]}")
+    return names

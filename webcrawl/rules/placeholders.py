@@ -1,0 +1,52 @@
+"""Fills `{name}` in URLs, headers and bodies. Only known names count; other braces are text."""
+
+import re
+from collections.abc import Iterator, Mapping
+from typing import Any
+from urllib.parse import quote
+
+from webcrawl.rules.values import as_text
+
+_PLACEHOLDER = re.compile(r"\{([^{}\s\"]{1,100})\}")
+_WHOLE_PARAMETER = re.compile(r"(?<=[?&])[^&=?]+=\{cursor\}(&|$)")
+_BEFORE_HOST_ENDS = re.compile(r"\w+://[^/?#]*")
+
+Values = Mapping[str, Any]
+
+
+def names_in(template: Any) -> Iterator[str]:
+    if isinstance(template, str):
+        yield from _PLACEHOLDER.findall(template)
+    elif isinstance(template, list | dict):
+        for element in template.values() if isinstance(template, dict) else template:
+            yield from names_in(element)
+
+
+def fill(template: Any, values: Values) -> Any:
+    """A text that is one placeholder takes that value's type."""
+    if isinstance(template, list):
+        return [fill(element, values) for element in template]
+    if isinstance(template, dict):
+        return {name: fill(element, values) for name, element in template.items()}
+    if not isinstance(template, str):
+        return template
+    if (whole := _PLACEHOLDER.fullmatch(template)) and whole[1] in values:
+        return values[whole[1]]
+    return _PLACEHOLDER.sub(lambda match: as_text(values[match[1]]) if match[1] in values else match[0], template)
+
+
+def fill_url(template: str, values: Values) -> str:
+    """Values are percent-encoded, but for one that opens the template, which is an address itself."""
+
+    def escape(match: re.Match[str]) -> str:
+        if match[1] not in values:
+            return match[0]
+        text = as_text(values[match[1]])
+        if match.start() == 0:
+            return text
+        in_host = _BEFORE_HOST_ENDS.fullmatch(template, 0, match.start())
+        return quote(text, safe=":" if in_host else "")
+
+    if "cursor" in values and values["cursor"] is None:
+        template = _WHOLE_PARAMETER.sub("", template).rstrip("?&")
+    return _PLACEHOLDER.sub(escape, template)

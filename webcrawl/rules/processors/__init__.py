@@ -1,0 +1,1 @@
+"""The steps that turn what a path found into a field's value."""

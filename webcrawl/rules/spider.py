@@ -1,0 +1,235 @@
+"""Compiled rules as a spider. Previews and runs both read pages through this one class."""
+
+from collections.abc import Iterator, Mapping, Set
+from typing import Any
+from zoneinfo import ZoneInfo
+
+from webcrawl import __version__
+from webcrawl.rules import paging
+from webcrawl.rules.documents import open_document
+from webcrawl.rules.documents.base import Document, Reading
+from webcrawl.rules.errors import DISALLOWED, NOT_A_PAGE, ConversionError, PageError, RulesError
+from webcrawl.rules.extractor import Extractor
+from webcrawl.rules.finishing import Finisher
+from webcrawl.rules.following import Follower, Harvest, with_nulls
+from webcrawl.rules.interface import Question, Request, Response, Result
+from webcrawl.rules.paging import End, Place
+from webcrawl.rules.patterns import Pattern
+from webcrawl.rules.placeholders import names_in
+from webcrawl.rules.problems import Problems
+from webcrawl.rules.schema import Rules
+from webcrawl.rules.sending import fill_headers
+from webcrawl.rules.starting import NO_BASE, Starts
+from webcrawl.rules.steps import Step, compile_steps
+from webcrawl.rules.trail import Chain, Row, Trail, ordinal
+from webcrawl.rules.urls import host_of
+from webcrawl.rules.values import digest
+from webcrawl.rules.walking import Walk
+
+MOBILE_AGENT = f"Mozilla/5.0 (Linux; Android 14; Mobile) webcrawl/{__version__}"
+
+
+class RulesSpider:
+    def __init__(self, rules: Rules, params: Mapping[str, Any]) -> None:
+        """Raises RulesError, whose problems have locations but no lines."""
+        problems = Problems()
+        self.rules = rules
+        self.steps = compile_steps(rules, problems)
+        self.follower = Follower(self.steps, params)
+        self.finisher = Finisher(rules, self.steps, problems)
+        self.walk = Walk(rules.source.links, problems) if rules.source.links else None
+        self.when: Pattern | None = None
+        with problems.at("extract", "when"):
+            self.when = Pattern(rules.extract.when) if rules.extract.when else None
+        if not any(problem.location[:2] == ("source", "pagination") for problem in problems):
+            self.starts = Starts(rules.source, self.steps[0], params, problems)
+        if problems:
+            raise RulesError(problems)
+        self.reading = Reading(rules.source.encoding, rules.locale, ZoneInfo(rules.timezone))
+        self.origins: Set[str] = self.starts.origins
+        self.hosts = {host_of(origin) for origin in self.origins}
+        self.headers: Mapping[str, str] = self._take_fixed_headers(params)
+
+    def _take_fixed_headers(self, params: Mapping[str, Any]) -> dict[str, str]:
+        """Headers that never vary go with every request, and so are not stored with each page."""
+        template = self.steps[0].template
+        varying = {*paging.PLACEHOLDERS.values(), *(name for name, v in params.items() if isinstance(v, list))}
+        fixed = {
+            name: template.headers.pop(name)
+            for name, value in list(template.headers.items())
+            if varying.isdisjoint(names_in(value)) and name != "Content-Type"
+        }
+        agent = {"User-Agent": MOBILE_AGENT} if self.rules.source.type == "app" else {}
+        return agent | fill_headers(fixed, params)
+
+    @property
+    def columns(self) -> list[str]:
+        return [name for name in self.steps[0].row_names() if name[:1] != "_"]
+
+    def start(self) -> Iterator[Request]:
+        for index, (url, chosen) in enumerate(self.starts):
+            row: Row = {"values": {}, "position": ordinal(index), "url": "", "todo": []}
+            if chosen:
+                row["params"] = chosen
+            request = self.follower.open_chain(self.steps[0], row, url, NO_BASE, "utf-8")
+            assert request is not None, "Starts has checked each URL"
+            if self.walk and not self.steps[0].pager:
+                request.context = ""  # So that a link back to this page is not another page.
+            yield request
+
+    def parse(self, request: Request, response: Response) -> Result | Question:
+        trail: Trail = request.meta
+        step = self.steps[trail["step"]]
+        document = open_document(response, step.readers, self.reading)
+        extractor, signs = step.readers[document.kind]
+        result = Result()
+        try:
+            walked = self._walk_on(trail, document) if self.walk and not step.follow else []
+            wanted = step.follow or self.when is None or self.when.matches(response.url)
+        except ConversionError as error:
+            raise PageError("A pattern is too slow", str(error)) from error
+        values = self.follower.params_for(trail["row"])
+        if step.pager and "chain" in trail:
+            values = {**values, **step.pager.values(trail["chain"])}
+        nodes = extractor.find_nodes(document) if wanted else []
+        rows = extractor.read_rows(document, nodes, values, result.field_errors)
+        if wanted and not rows:
+            result.note = _nothing_matched(extractor, document)
+
+        def conclude(rows: list[dict[str, Any]], following: Place | End | None) -> Result:
+            harvest = Harvest()
+            self._turn_page(step, trail, following, bool(rows), harvest, result)
+            self._take_rows(step, request, rows, extractor.is_one_record(document), document, harvest)
+            self._conclude(trail, harvest, document, result)
+            result.requests += walked
+            return result
+
+        if not (step.pager and signs and "chain" in trail):
+            return conclude(rows, None)
+        chain = trail["chain"]
+        described = extractor.describe(document, nodes, rows)
+        if not described and chain["count"] > 1:
+            rows, result.field_errors, result.note = [], [], ""
+        row_count = len(rows) if described else int(not wanted)
+        following = step.pager.after(chain, document, signs.read(document, result.field_errors), row_count)
+        mark = _Marks(step, trail)
+        by_link = step.pager.placeholder is None
+        result.marks = (mark(described), *([mark(request.url), mark(response.url)] if by_link else []))
+        next_mark = mark(following["at"]) if by_link and not isinstance(following, End) else b""
+
+        def answer(seen: Set[bytes]) -> Result:
+            if described and mark(described) in seen:
+                result.field_errors = []
+                return conclude([], End(paging.REPEATED_ROWS))
+            leads_back = next_mark in seen or next_mark in result.marks
+            return conclude(rows, End(paging.REPEATED_LINK) if leads_back else following)
+
+        return Question([result.marks[0], next_mark], answer) if chain["count"] > 1 else answer(frozenset())
+
+    def give_up(self, request: Request, error: PageError, now: float) -> Result:
+        trail: Trail = request.meta
+        step, chain = self.steps[trail["step"]], trail.get("chain")
+        is_later_page = chain is not None and chain["count"] > 1
+        is_gone = error.status in (404, 410)
+        result, harvest = Result(), Harvest()
+        # Transforms on a row that is given up still need a page's base URL and time.
+        document = Document(Response(trail["row"]["url"] or request.url, b"", "", now), self.reading)
+        if is_later_page and is_gone:
+            result.excuse = f"This page is past the last one ({error.cause})."
+            self._turn_page(step, trail, End(paging.NOT_FOUND), False, harvest, result)
+        elif "depth" in trail and (is_gone or error.cause in (NOT_A_PAGE, DISALLOWED, _LEFT_THE_SITE)):
+            result.excuse = error.message
+        else:
+            if error.cause == DISALLOWED:
+                result.fails_run = not step.follow and not is_later_page
+                result.excuse = "" if result.fails_run else error.message
+            trail = {**trail, "gatherings": [{**one, "lost": True} for one in trail.get("gatherings", [])]}
+            result.lost_records = not trail["gatherings"] and (not step.follow or step.lists_records())
+            if step.follow and not step.into and not (chain and chain.get("gave_rows")):
+                self.follower.advance(with_nulls(trail["row"], step.added_names(), lost=True), harvest)
+            if step.pager and chain:
+                self._turn_page(step, trail, step.pager.after_failure(chain, error), True, harvest, result)
+        self._conclude(trail, harvest, document, result)
+        return result
+
+    def _turn_page(
+        self, step: Step, trail: Trail, following: Place | End | None, gave_rows: bool, harvest: Harvest, result: Result
+    ) -> None:
+        """Asks for the next page. Where there is none and no page matched, the row is kept, with nulls."""
+        chain = trail.get("chain")
+        gave_rows = gave_rows or bool(chain and chain.get("gave_rows"))
+        if isinstance(following, End):
+            result.paging_end = following.reason
+            result.lost_records |= following.cut_short and not trail.get("gatherings")
+        elif following and chain:
+            onward: Chain = {**chain, "empty": 0, "failed": 0, **following, "gave_rows": gave_rows}  # type: ignore[typeddict-item]
+            if request := self.follower.ask(step, trail["row"], onward):
+                harvest.requests.append(request)
+                return
+        if step.follow and not step.into and not gave_rows:
+            self.follower.advance(with_nulls(trail["row"], step.added_names()), harvest)
+
+    def _take_rows(
+        self, step: Step, request: Request, rows: list[dict[str, Any]], whole: bool, document: Document, harvest: Harvest
+    ) -> None:
+        trail: Trail = request.meta
+        row, url = trail["row"], document.response.url
+        start = row["position"] + (ordinal(trail["chain"]["count"]) if "chain" in trail else "")
+        identity = f"{url} {request.body or ''} {request.repeat or ''}"
+        if self.walk and not step.follow:
+            # However a walk reaches a page, its records take the same places, and so are stored once.
+            start = f"{url.partition('//')[2][:100]} {digest(identity).hex()[:20]}"
+        for index, values in enumerate(rows):
+            longer = self.follower.extend(row, step, values, start + ordinal(index), document)
+            if whole and not step.follow:
+                longer["page"] = identity
+            elif not whole or step.pager:
+                longer.pop("page", None)
+            self.follower.advance(longer, harvest)
+
+    def _conclude(self, trail: Trail, harvest: Harvest, document: Document, result: Result) -> None:
+        if gatherings := trail.get("gatherings"):
+            harvest = self.follower.settle(gatherings, harvest, result.field_errors)
+        result.requests = harvest.requests
+        for row in harvest.rows:
+            self.finisher.finish(row, document, self.follower.params_for(row), result)
+
+    def _walk_on(self, trail: Trail, document: Document) -> list[Request]:
+        assert self.walk is not None
+        host = host_of(document.response.url)
+        home = trail.get("home", "") if "depth" in trail else host
+        hosts = self.hosts if not home or home in self.hosts else self.hosts | {home}
+        if host not in hosts:
+            raise PageError(_LEFT_THE_SITE, f"The link redirects to {host}, and a walk stays on the start hosts.")
+        onward: Trail = {"step": 0, "row": trail["row"], "depth": trail.get("depth", 0) + 1}
+        if hosts is not self.hosts:
+            onward["home"] = home
+        if self.walk.depth is not None and onward["depth"] > self.walk.depth:
+            return []
+        # Under a depth limit each level waits for the one before, so a page is always met at its least depth.
+        deferred = self.walk.depth is not None
+        return [Request(url, meta=onward, deferred=deferred) for url in self.walk.links(document, hosts)]
+
+
+_LEFT_THE_SITE = "Redirected to another site"
+
+
+class _Marks:
+    """Names what one chain has seen, apart from every other chain."""
+
+    def __init__(self, step: Step, trail: Trail) -> None:
+        self.chain = (step.number, trail["row"]["position"])
+
+    def __call__(self, seen: str) -> bytes:
+        return digest(self.chain, seen)
+
+
+def _nothing_matched(extractor: Extractor, document: Document) -> str:
+    if not document.response.body.strip():
+        return "The page is empty."
+    if document.kind == "json":
+        return "The list of records in the answer is empty."
+    return (
+        f"The selector {extractor.selector_text!r} matched nothing. Compare it with the page's source: "
+        "what a script adds in the browser is not there."
+    )

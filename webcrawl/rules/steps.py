@@ -1,0 +1,139 @@
+"""The rules' tree of `extract` and `follow`, compiled into numbered steps."""
+
+from collections.abc import Iterator
+
+from webcrawl.rules.documents.base import Kind
+from webcrawl.rules.errors import Location, suggest_name
+from webcrawl.rules.extractor import Extractor
+from webcrawl.rules.interface import Request
+from webcrawl.rules.paging import PLACEHOLDERS, Pager, Place, Signs
+from webcrawl.rules.placeholders import Values, fill_url, names_in
+from webcrawl.rules.problems import Problems
+from webcrawl.rules.schema import Extract, Follow, Pagination, Rules, Sending
+from webcrawl.rules.sending import RequestTemplate
+from webcrawl.rules.urls import request_url, with_query
+from webcrawl.rules.values import as_text
+
+
+class Step:
+    """One sort of page: how to ask for it, read it and page through it, and which steps follow it."""
+
+    def __init__(
+        self, number: int, sending: Sending, urls: list[str], extract: Extract, at: Location, problems: Problems
+    ) -> None:
+        self.number = number
+        self.follow = sending if isinstance(sending, Follow) else None
+        self.into = self.follow.into if self.follow else None
+        self.extract = extract
+        self.at = at
+        self.extract_at: Location = (*at, "extract") if self.follow else ("extract",)
+        self.children: list[Step] = []
+        self.template = RequestTemplate(sending, at, problems)
+        self.used_names = self.template.names | set(names_in(urls))
+        self.pager: Pager | None = None
+        pagination = sending.pagination or (None if self.follow else _implied_pagination(self.used_names))
+        if pagination:
+            self.pager = Pager(pagination, self.used_names, (*at, "pagination"), problems)
+        self.readers = self._compile_readers(pagination, problems)
+
+    def _compile_readers(
+        self, pagination: Pagination | None, problems: Problems
+    ) -> dict[Kind, tuple[Extractor, Signs | None]]:
+        """For each kind of page on which every path makes sense. With none, the closest kind's faults are reported."""
+        extract, at = self.extract, self.extract_at
+        if sum(map(bool, (extract.selector, extract.root, extract.table))) > 1:
+            problems.add(at, "Use only one of `selector`, `root` and `table`.")
+        if not extract.fields and not extract.table:
+            problems.add(at, "There is nothing to extract. Add `fields`, such as `title: h1`.")
+        kinds: list[Kind] = [extract.type] if extract.type else ["json"] if extract.root else ["html", "json", "xml"]
+        readers, faults = {}, []
+        for kind in kinds:
+            found = Problems()
+            signs = Signs(pagination, kind, (*self.at, "pagination"), found) if pagination else None
+            reader = Extractor(extract, kind, at, found), signs
+            faults.append(found)
+            if not found:
+                readers[kind] = reader
+        if not readers:
+            problems += min(faults, key=len)
+        return readers
+
+    def row_names(self) -> list[str]:
+        """The fields of a row from this step's pages, once its own links are followed."""
+        added = (name for child in self.children for name in child.added_names())
+        return list(dict.fromkeys([*self.extract.fields, *added]))
+
+    def added_names(self) -> list[str]:
+        return [self.into] if self.into else self.row_names()
+
+    def required_names(self) -> list[str]:
+        own = [name for name, field in self.extract.fields.items() if field.required]
+        return own + [name for child in self.children if not child.into for name in child.required_names()]
+
+    def lists_records(self) -> bool:
+        """Whether this step's pages can turn one row into several records."""
+        extract = self.extract
+        many = extract.selector or extract.root or extract.table or self.pager
+        return not self.into and bool(many or any(child.lists_records() for child in self.children))
+
+    def names_in_templates(self) -> Iterator[str]:
+        """What the steps below this one need from a row in order to ask for their pages."""
+        for child in self.children:
+            yield from child.used_names
+            yield from [child.follow.field] if child.follow and child.follow.field else []
+            yield from child.names_in_templates()
+
+    def ask(self, link: str, base: str, values: Values, place: Place | None, encoding: str = "utf-8") -> Request | None:
+        """The request for one page. `link` is a template if the rules wrote it, and text if a page did."""
+        if self.pager and place:
+            values = {**values, **self.pager.values(place)}
+            if self.pager.placeholder is None and place["at"]:
+                return self.template.build(place["at"], values, with_params=False)
+        if not (self.follow and self.follow.field):
+            link = fill_url(link, values)
+        if (url := request_url(base, link, encoding)) is None:
+            return None
+        request = self.template.build(url, values)
+        if self.pager and place:
+            if param := self.pager.rules.param:
+                request.url = with_query(request.url, {param: [] if place["at"] is None else [as_text(place["at"])]})
+            if self.pager.placeholder == "cursor":  # A scroll handle stays the same while its pages change.
+                request.repeat = place["count"]
+        return request
+
+
+def _implied_pagination(used_names: set[str]) -> Pagination | None:
+    return Pagination() if "page" in used_names else Pagination(type="offset") if "offset" in used_names else None
+
+
+def compile_steps(rules: Rules, problems: Problems) -> list[Step]:
+    source = rules.source
+    urls = [*filter(None, [source.url]), *source.urls]
+    # A param may be called `page`; then it is no sign of pagination.
+    root = Step(0, source, urls, rules.extract, ("source",), problems)
+    if source.pagination is None and root.pager and root.pager.placeholder in rules.params:
+        root.pager = None
+    steps = [root]
+    _add_children(root, steps, list(rules.params), problems)
+    return steps
+
+
+def _add_children(parent: Step, steps: list[Step], known: list[str], problems: Problems) -> None:
+    known = [*known, *parent.extract.fields]
+    names_are_open = not parent.extract.fields  # A table's columns are known only once it is read.
+    for index, follow in enumerate(parent.extract.follow):
+        at = (*parent.extract_at, "follow", index)
+        step = Step(len(steps), follow, [follow.url or ""], follow.extract, at, problems)
+        if bool(follow.field) == bool(follow.url):
+            problems.add(at, "A follow needs either `field`, which holds the link, or a `url` with placeholders.")
+        elif follow.field and follow.field not in known and not names_are_open:
+            problems.add((*at, "field"), f"There is no field {follow.field!r}. {suggest_name(follow.field, known)}")
+        elif follow.url and not names_are_open:
+            for name in set(names_in(follow.url.partition("?")[0])) - {*known, *PLACEHOLDERS.values()}:
+                problems.add((*at, "url"), f"There is no field or param {name!r}. {suggest_name(name, known)}")
+        if follow.extract.when:
+            problems.add((*at, "extract", "when"), "`when` picks among the source's pages. Move it to the top extract.")
+        steps.append(step)
+        parent.children.append(step)
+        _add_children(step, steps, known, problems)
+        known += step.added_names()

@@ -1,0 +1,62 @@
+"""What a request carries from page to page. It is stored with the page, so it is plain JSON."""
+
+from typing import Any, NotRequired, TypedDict
+
+from webcrawl.rules.paging import Place
+
+Link = list[Any]
+"""A follow that a row has yet to take: its step's number, and the base URL and encoding of the linking page."""
+
+
+class Row(TypedDict):
+    """A record in the making."""
+
+    values: dict[str, Any]
+    position: str
+    url: str
+    todo: list[Link]
+    params: NotRequired[dict[str, Any]]
+    """What the list params stand for in this row's start URL."""
+    page: NotRequired[str]
+    """Set while the record is the only one of this page, which then identifies it."""
+    lost: NotRequired[list[str]]
+
+
+class Chain(Place):
+    """One start URL or followed link, paging."""
+
+    link: str
+    base: str
+    encoding: str
+    gave_rows: NotRequired[bool]
+
+
+class Gathering(TypedDict):
+    """An open `into`. Its pages are read one after another, each handing this on, so nothing is joined later."""
+
+    step: int
+    row: Row
+    rows: list[Row]
+    agenda: list["Visit"]
+    lost: NotRequired[bool]
+
+
+class Trail(TypedDict):
+    step: int
+    row: Row
+    chain: NotRequired[Chain]
+    gatherings: NotRequired[list[Gathering]]
+    depth: NotRequired[int]
+    """Set on pages that a walk found."""
+    home: NotRequired[str]
+    """The host that a start URL redirected to."""
+
+
+Visit = list[Any]
+"""A request that waits its turn: URL, method, body, headers, Trail, context and repeat."""
+
+
+def ordinal(number: int) -> str:
+    """Text that sorts as the number does, and that is never the start of another number's."""
+    digits = f"{number:x}"
+    return chr(96 + len(digits)) + digits
