@@ -34,6 +34,14 @@ def open_document(response: Response, kinds: Collection[Kind], reading: Reading)
     return HtmlDocument(response, reading) if kind == "html" else JsonDocument(response, reading)
 
 
+def describe_response(response: Response, kinds: Collection[Kind], reading: Reading) -> tuple[Kind, str]:
+    """The kind and the encoding that the response is read as."""
+    page = Document(response, reading)
+    page.decode()
+    kind = _sniff(response)
+    return kind if kind in kinds else next(iter(kinds)), page.encoding
+
+
 def _sniff(response: Response) -> Kind:
     """The body decides before the header, since sites serve feeds and JSON as text/html."""
     start = response.body[:1024].removeprefix(b"\xef\xbb\xbf").lstrip()

@@ -1,0 +1,172 @@
+"""The crawl loop of one shift: lease, fetch, read, commit."""
+
+import asyncio
+import heapq
+import math
+import time
+from contextlib import suppress
+
+from webcrawl.engine.frontier import Batch, Frontier, Lease, Outcome, Page
+from webcrawl.engine.lanes import Lane
+from webcrawl.engine.reading import Reader
+from webcrawl.engine.visitor import Visitor
+from webcrawl.rules.interface import Response, Spider
+from webcrawl.rules.urls import host_of
+
+COMMIT_SECONDS = 0.1
+COMMIT_PAGES = 100
+COMMIT_BYTES = 16_000_000
+CHECK_SECONDS = 0.5
+"""How soon a waiting shift notices a pause or a cancel."""
+MAX_WAIT_SECONDS = 10.0
+"""With nothing to do for longer, the shift ends and frees its place."""
+MAX_REQUESTS = 512
+
+
+class Crawl:
+    def __init__(self, spider: Spider, visitor: Visitor, frontier: Frontier) -> None:
+        self.visitor = visitor
+        self.frontier = frontier
+        self.reader = Reader(spider, visitor, frontier)
+        self.width = visitor.runtime.workers
+        self.lanes: dict[str, Lane] = {}
+        self.due: dict[str, float] = {}
+        self.twins: dict[bytes, list[Page]] = {}
+        """Leased pages by their request, so that pages that make the same one share a download."""
+        self.outcomes: list[Outcome] = []
+        self.outcome_bytes = 0
+        self.has_new_pages = False
+        self.tasks: set[asyncio.Task[None]] = set()
+        self.wake = asyncio.Event()
+        self.has_room = asyncio.Event()
+        self.failure: BaseException | None = None
+        self.is_ending = False
+
+    def end_soon(self) -> None:
+        """Commits what is read and leaves the rest to the next shift."""
+        self.is_ending = True
+        self.wake.set()
+
+    async def run(self) -> float | None:
+        """Returns when the run is next due, or None if no page is left. Raises ShiftOver."""
+        try:
+            wake_at = await self._loop()
+        finally:
+            for task in self.tasks:
+                task.cancel()
+            await asyncio.gather(*self.tasks, return_exceptions=True)
+        await self.frontier.exchange(self._take_batch())
+        return wake_at
+
+    async def _loop(self) -> float | None:
+        exchanged_at = 0.0
+        while not self.is_ending:
+            if self.failure:
+                raise self.failure
+            if not (self.lanes or self.outcomes or self.due):
+                self.due = await self.frontier.due_times()
+                if not self.due:
+                    return None
+            self.wake.clear()
+            batch, now = self._take_batch(), time.time()
+            batch.wanted = self._wanted(now)
+            if batch.outcomes or batch.wanted or batch.memory or batch.log or now - exchanged_at >= CHECK_SECONDS:
+                exchanged_at = now
+                self._start(await self.frontier.exchange(batch))
+            elif (due_at := self._next_moment()) > now + MAX_WAIT_SECONDS:
+                return due_at
+            if self.lanes or (self.due and not self.outcomes):
+                await self._rest()
+        return time.time()
+
+    async def _rest(self) -> None:
+        until_due = min(self.due.values()) - time.time() if not self.lanes else COMMIT_SECONDS
+        with suppress(TimeoutError):
+            async with asyncio.timeout(min(max(until_due, 0.005), CHECK_SECONDS / 2)):
+                await self.wake.wait()
+
+    def _next_moment(self) -> float:
+        """The first time at which any request can leave."""
+        if self.visitor.under_way or self.outcomes:
+            return 0.0
+        waiting = self.due | dict.fromkeys(self.lanes, 0.0)
+        return min((max(at, self.visitor.host(host).pace.next_at) for host, at in waiting.items()), default=0.0)
+
+    def _take_batch(self) -> Batch:
+        outcomes, self.outcomes = self.outcomes, []
+        self.outcome_bytes, self.has_new_pages = 0, False
+        self.has_room.set()
+        for outcome in outcomes:
+            for request in outcome.result.requests:
+                if not request.deferred:
+                    self.due[host_of(request.url)] = 0.0
+            if outcome.retry_at:
+                host = host_of(outcome.page.request.url)
+                self.due[host] = min(self.due.get(host, math.inf), outcome.retry_at)
+        return Batch(outcomes, {}, *self.visitor.journal.drain())
+
+    def _wanted(self, now: float) -> dict[str, int]:
+        wanted = {
+            host: lane.capacity - len(lane.queue)
+            for host, lane in self.lanes.items()
+            if self.due.get(host, math.inf) <= now and lane.is_low
+        }
+        if (free := max(1, MAX_REQUESTS // self.width) - len(self.lanes)) > 0:
+            idle = ((at, host) for host, at in self.due.items() if at <= now and host not in self.lanes)
+            wanted |= {host: Lane(self.visitor.host(host)).capacity for _, host in heapq.nsmallest(free, idle)}
+        return wanted
+
+    def _start(self, leases: dict[str, Lease]) -> None:
+        # These answers arrived during the exchange, so the frontier could not offer them.
+        fresh = {outcome.page.digest: outcome.response for outcome in self.outcomes if outcome.response}
+        for host, lease in leases.items():
+            if lease.next_due_at is None:
+                del self.due[host]
+            else:
+                self.due[host] = lease.next_due_at
+            if not lease.pages:
+                continue
+            lane = self.lanes.get(host) or self.lanes.setdefault(host, Lane(self.visitor.host(host)))
+            for page in lease.pages:
+                if twins := self.twins.get(page.digest):
+                    twins.append(page)
+                else:
+                    self.twins[page.digest] = [page]
+                    page.answer = fresh.get(page.digest)
+                    lane.queue.append(page)
+            for _ in range(min(self.width - lane.workers, len(lane.queue))):
+                lane.workers += 1
+                task = asyncio.create_task(self._work(lane))
+                self.tasks.add(task)
+                task.add_done_callback(self.tasks.discard)
+
+    async def _work(self, lane: Lane) -> None:
+        try:
+            while lane.queue:
+                first = lane.queue.popleft()
+                answer = await self.reader.obtain(first)
+                for page in self.twins[first.digest]:  # It may grow while a page is read.
+                    self._add(await self.reader.read(page, answer), lane)
+                del self.twins[first.digest]
+                if isinstance(answer, Response):
+                    self.outcome_bytes += len(answer.body)
+                while self.outcome_bytes >= COMMIT_BYTES:
+                    self.has_room.clear()
+                    self.wake.set()
+                    await self.has_room.wait()
+        except Exception as error:
+            self.failure = error
+            self.wake.set()
+        finally:
+            lane.workers -= 1
+            if not lane.workers:
+                del self.lanes[lane.host.name]
+                self.wake.set()
+
+    def _add(self, outcome: Outcome, lane: Lane) -> None:
+        self.outcomes.append(outcome)
+        self.has_new_pages = self.has_new_pages or bool(outcome.result.requests)
+        # A lane that is running dry does not wait for the timer: a chain's next page is among the new ones.
+        more_to_lease = self.has_new_pages or self.due.get(lane.host.name, math.inf) <= time.time()
+        if len(self.outcomes) >= COMMIT_PAGES or (more_to_lease and lane.is_low):
+            self.wake.set()

@@ -1,0 +1,69 @@
+"""What the crawl loop needs from whoever keeps a run's pages."""
+
+from dataclasses import dataclass, field
+from typing import Any, Protocol
+
+from webcrawl.engine.journal import Level
+from webcrawl.rules.errors import PageError
+from webcrawl.rules.interface import Request, Response, Result
+
+
+class ShiftOver(Exception):
+    """The shift may write no more: its run was paused, cancelled or stopped by a limit, or its lease is gone."""
+
+
+@dataclass(slots=True)
+class Page:
+    id: int
+    request: Request
+    digest: bytes
+    attempts: int = 0
+    """Not counting the one under way."""
+    crashes: int = 0
+    """How often a worker died while it held the page."""
+    answered_by: int | None = None
+    """A page of this run that made the same request and kept the body."""
+    answer: Response | None = None
+    """The same, where the body is still in memory."""
+
+
+@dataclass(slots=True)
+class Outcome:
+    page: Page
+    result: Result
+    response: Response | None = None
+    error: PageError | None = None
+    retry_at: float | None = None
+
+
+@dataclass(slots=True)
+class Batch:
+    outcomes: list[Outcome] = field(default_factory=list)
+    wanted: dict[str, int] = field(default_factory=dict)
+    """How many pages to lease, by host."""
+    memory: dict[str, Any] = field(default_factory=dict)
+    log: list[tuple[Level, str]] = field(default_factory=list)
+
+
+@dataclass(slots=True)
+class Lease:
+    pages: list[Page]
+    next_due_at: float | None
+    """When the host's next waiting page is due; None if it has none."""
+
+
+class Frontier(Protocol):
+    """Each call raises ShiftOver once the shift has lost its right to the run."""
+
+    async def due_times(self) -> dict[str, float]:
+        """When each host's first waiting page is due. Deferred pages count once no others wait."""
+
+    async def exchange(self, batch: Batch) -> dict[str, Lease]:
+        """Commits the batch and leases more pages, in one transaction."""
+
+    async def known_marks(self, marks: list[bytes]) -> set[bytes]: ...
+
+    async def stored_response(self, page_id: int) -> Response | None: ...
+
+    async def note_reading(self, page_id: int | None) -> None:
+        """Records which page is being parsed, so that a crash is blamed on it alone."""

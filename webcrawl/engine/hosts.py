@@ -1,0 +1,87 @@
+"""Turns at each host: waits out its pace, and tells the pace how each request went."""
+
+import asyncio
+import random
+import time
+from dataclasses import asdict
+from datetime import UTC, datetime
+
+from webcrawl.engine.journal import Journal
+from webcrawl.engine.pacing import MAX_HOLD_SECONDS, Pace
+from webcrawl.rules.errors import PageError
+from webcrawl.rules.schema import Runtime
+
+
+class Host:
+    def __init__(self, name: str, runtime: Runtime, journal: Journal) -> None:
+        self.name = name
+        self.journal = journal
+        self.jitter = runtime.jitter
+        saved = journal.saved.get(f"pace {name}")
+        self.pace = Pace(**saved) if saved else Pace(1 / runtime.rate_limit if runtime.rate_limit else 0.0)
+        self._line = asyncio.Lock()
+
+    async def wait_for_turn(self) -> None:
+        pace = self.pace
+        if pace.closed_until or pace.failures:
+            self._refuse_if_closed()
+        if not pace.gap_seconds and pace.next_at <= time.time():
+            return
+        async with self._line:
+            while (wait := pace.next_at - time.time()) > 0:
+                self._refuse_if_closed()
+                await asyncio.sleep(max(wait, 0.001))
+            self._refuse_if_closed()
+            pace.take_turn(now=time.time(), stretch=1 + self.jitter * random.random())
+            if pace.gap_seconds >= 0.5:
+                self._save()
+
+    def _refuse_if_closed(self) -> None:
+        now = time.time()
+        if self.pace.closed_until > now:
+            raise self._closed_error()
+        if self.pace.is_down(now=now):
+            raise PageError(
+                "Host is down",
+                f"{self.name} failed {self.pace.failures} requests in a row, so this page was not tried. "
+                "Retry the failed pages when the site is back.",
+            )
+
+    def _closed_error(self) -> PageError:
+        until = datetime.fromtimestamp(self.pace.closed_until, UTC)
+        return PageError(
+            "Asked to come back later",
+            f"{self.name} asked for no requests until {until:%Y-%m-%d %H:%M} UTC (Retry-After), and a run waits "
+            f"at most {MAX_HOLD_SECONDS / 60:g} minutes. Retry the failed pages then, with a lower runtime.rate_limit.",
+        )
+
+    def obey_delay(self, seconds: float) -> None:
+        if seconds > self.pace.base_seconds:
+            self.pace.base_seconds = seconds
+            self.journal.log("info", f"The robots.txt of {self.name} asks for {seconds:g} s between requests.")
+
+    def note_answer(self, now: float) -> None:
+        was_slowed = self.pace.penalty_seconds
+        self.pace.note_answer(now=now)
+        if was_slowed:
+            self._save()
+            if not self.pace.penalty_seconds:
+                self.journal.log("info", f"{self.name} has recovered: back to full speed.")
+
+    def note_trouble(self, error: PageError, *, asked_at: float, is_retry: bool) -> None:
+        pace = self.pace
+        if pace.note_trouble(now=time.time(), asked_at=asked_at, is_rate_limit=error.status == 429, is_retry=is_retry):
+            rate = f"{1 / pace.gap_seconds:.3g} requests a second"
+            self.journal.log("warning", f"{self.name} is struggling ({error.cause}): slowing to {rate}.")
+        self._save()
+
+    def hold(self, seconds: float) -> None:
+        """Raises PageError if the wait is too long to sit out."""
+        self.pace.hold(seconds, now=time.time())
+        self._save()
+        if seconds > MAX_HOLD_SECONDS:
+            raise self._closed_error()
+        self.journal.log("warning", f"{self.name} asked for a pause of {seconds:.0f} s (Retry-After).")
+
+    def _save(self) -> None:
+        self.journal.remember(f"pace {self.name}", asdict(self.pace))

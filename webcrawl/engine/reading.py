@@ -1,0 +1,81 @@
+"""Takes leased pages to their outcomes: get the answer, then read it, retry it or give it up."""
+
+import asyncio
+import logging
+import random
+import time
+
+from webcrawl.engine.frontier import Frontier, Outcome, Page
+from webcrawl.engine.retries import backoff_seconds
+from webcrawl.engine.visitor import Visitor
+from webcrawl.rules.errors import PageError
+from webcrawl.rules.interface import Question, Response, Result, Spider
+
+SUSPECT_CRASHES = 2
+"""A worker's death counts against all its pages up to here, and from here only against the one being parsed."""
+FATAL_CRASHES = 4
+
+logger = logging.getLogger(__name__)
+
+
+class Reader:
+    def __init__(self, spider: Spider, visitor: Visitor, frontier: Frontier) -> None:
+        self.spider = spider
+        self.visitor = visitor
+        self.frontier = frontier
+        self._watching = asyncio.Lock()
+
+    async def obtain(self, page: Page) -> Response | PageError:
+        if page.answer:
+            return page.answer
+        if page.answered_by and (stored := await self.frontier.stored_response(page.answered_by)):
+            return stored
+        try:
+            return await self.visitor.visit(page.request, is_retry=page.attempts > 0)
+        except PageError as error:
+            return error
+        except Exception as error:
+            return _our_fault(page, error)
+
+    async def read(self, page: Page, answer: Response | PageError) -> Outcome:
+        if isinstance(answer, PageError):
+            return self._fail(page, answer)
+        try:
+            parsed = await self._parse_suspect(page, answer) if page.crashes >= SUSPECT_CRASHES else self._parse(page, answer)
+            if isinstance(parsed, Question):
+                parsed = parsed.answer(await self.frontier.known_marks(parsed.marks))
+        except PageError as error:
+            return self._fail(page, error, answer)
+        return Outcome(page, parsed, answer)
+
+    def _parse(self, page: Page, response: Response) -> Result | Question:
+        try:
+            return self.spider.parse(page.request, response)
+        except PageError:
+            raise
+        except Exception as error:
+            raise _our_fault(page, error) from error
+
+    async def _parse_suspect(self, page: Page, response: Response) -> Result | Question:
+        if page.crashes >= FATAL_CRASHES:
+            raise PageError("Crashed its worker", "Reading this page ended the worker process again and again.")
+        async with self._watching:
+            await self.frontier.note_reading(page.id)
+            try:
+                return self._parse(page, response)
+            finally:
+                await self.frontier.note_reading(None)
+
+    def _fail(self, page: Page, error: PageError, response: Response | None = None) -> Outcome:
+        now = time.time()
+        if error.retry and page.attempts < self.visitor.runtime.retry_times:
+            retry_at = now + backoff_seconds(page.attempts + 1, chance=random.random())
+            return Outcome(page, Result(), error=error, retry_at=retry_at)
+        return Outcome(page, self.spider.give_up(page.request, error, now), response, error)
+
+
+def _our_fault(page: Page, error: Exception) -> PageError:
+    """One odd page must not take its run down with it."""
+    logger.error("Unexpected error on page %s", page.id, exc_info=error)
+    message = f"webcrawl failed on this page ({type(error).__name__}). This is a bug: please report it with the URL."
+    return PageError("Internal error", message)
