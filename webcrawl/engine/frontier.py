@@ -7,6 +7,10 @@ from webcrawl.engine.journal import Level
 from webcrawl.rules.errors import PageError
 from webcrawl.rules.interface import Request, Response, Result
 
+SUSPECT_CRASHES = 2
+"""A worker's death counts against all its pages up to here, and from here only against the one being parsed."""
+FATAL_CRASHES = 4
+
 
 class ShiftOver(Exception):
     """The shift may write no more: its run was paused, cancelled or stopped by a limit, or its lease is gone."""

@@ -3,8 +3,9 @@
 import asyncio
 import time
 from collections import Counter
-from collections.abc import Awaitable, Callable, MutableMapping, Sequence
+from collections.abc import Awaitable, Callable, Sequence
 from dataclasses import dataclass, field
+from typing import Protocol
 
 from webcrawl.engine.guard import Guard, Network
 from webcrawl.engine.journal import Journal
@@ -16,9 +17,14 @@ from webcrawl.rules.spider import RulesSpider
 from webcrawl.rules.tally import FieldTally
 from webcrawl.rules.values import digest
 
-Cache = MutableMapping[bytes, Response]
 Obtain = Callable[[Request], Awaitable[Response]]
 _NOT_OPENED = PageError("Not opened", "A preview opens only the first links.")
+
+
+class Cache(Protocol):
+    def get(self, key: bytes, /) -> Response | None: ...
+
+    def __setitem__(self, key: bytes, page: Response, /) -> None: ...
 
 
 @dataclass
@@ -65,15 +71,15 @@ def preview_file(spider: RulesSpider, body: bytes, *, url: str | None, content_t
     return asyncio.run(_preview(spider, request, read_file, max_links=0))
 
 
-def preview_site(spider: RulesSpider, allowed: Sequence[Network], *, max_links: int, cache: Cache) -> Preview:
-    """Raises PageError if the first page cannot be read."""
+def preview_site(spider: RulesSpider, allowed: Sequence[Network], *, max_links: int, cache: Cache, fresh: bool = False) -> Preview:
+    """Raises PageError if the first page cannot be read. With `fresh`, what the cache holds is replaced."""
 
     async def run() -> Preview:
         visitor = Visitor(spider, spider.rules.runtime, Guard(allowed), Journal())
 
         async def obtain(request: Request) -> Response:
             key = digest(request.digest().hex(), dict(spider.headers), spider.rules.runtime.robots)
-            if (response := cache.get(key)) is None:
+            if fresh or (response := cache.get(key)) is None:
                 response = cache[key] = await visitor.visit(request)
             return response
 

@@ -5,15 +5,11 @@ import logging
 import random
 import time
 
-from webcrawl.engine.frontier import Frontier, Outcome, Page
+from webcrawl.engine.frontier import FATAL_CRASHES, SUSPECT_CRASHES, Frontier, Outcome, Page
 from webcrawl.engine.retries import backoff_seconds
 from webcrawl.engine.visitor import Visitor
 from webcrawl.rules.errors import PageError
 from webcrawl.rules.interface import Question, Response, Result, Spider
-
-SUSPECT_CRASHES = 2
-"""A worker's death counts against all its pages up to here, and from here only against the one being parsed."""
-FATAL_CRASHES = 4
 
 logger = logging.getLogger(__name__)
 

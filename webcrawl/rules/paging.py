@@ -30,6 +30,7 @@ _USED_BY = {
 REPEATED_ROWS = "a page repeated an earlier page's rows"
 REPEATED_LINK = "the next link led back to an earlier page"
 NOT_FOUND = "the next page does not exist"
+UNREADABLE = "a page could not be read"
 
 
 class Place(TypedDict):
@@ -125,7 +126,7 @@ class Pager:
         failed = place.get("failed", 0) + 1
         step = self.rules.step or (self.rules.type == "page_number")
         if not self.is_numbered or not step or place["count"] == 1 or failed >= MAX_FAILED_PAGES:
-            return End(f"a page could not be read ({error.cause})", cut_short=True)
+            return End(f"{UNREADABLE} ({error.cause})", cut_short=True)
         return self._within_end({"count": place["count"] + 1, "at": place["at"] + step, "failed": failed})
 
     def _within_end(self, place: Place) -> Place | End:

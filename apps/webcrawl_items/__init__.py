@@ -1,0 +1,1 @@
+"""Items: storing, browsing and exporting them."""

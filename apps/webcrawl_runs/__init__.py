@@ -1,0 +1,1 @@
+"""Runs, their shifts, pages and stored bodies, and live progress."""

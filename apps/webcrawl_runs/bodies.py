@@ -1,0 +1,52 @@
+"""Stored bodies: addressed by content, so each is kept once, and compressed against a page of the same site."""
+
+from xxhash import xxh3_128_digest
+
+from webcrawl.engine.unpacking import zstd
+from webcrawl.rules.interface import Response
+from webcrawl_runs.models import Body, Dictionary, Page
+from webcrawl_runs.report import Report
+from webcrawl_runs.statements import load_statements
+
+SQL = load_statements(__file__)
+_DICTIONARY_BYTES = 128 * 1024
+_LEVEL = 1
+
+body_digest = xxh3_128_digest
+
+
+class BodyWriter:
+    def __init__(self, spider_id: int) -> None:
+        self.spider_id = spider_id
+        self.compressors: dict[int, zstd.ZstdCompressor] = {}
+
+    def store(self, bodies: dict[bytes, bytes], report: Report) -> None:
+        """`bodies` are by digest. The run's first new body becomes its dictionary."""
+        known = {row[0] for row in SQL["stored"]([(digest,) for digest in bodies], spider=self.spider_id)}
+        new = sorted(bodies.keys() - known)  # In one order, so that two runs cannot deadlock.
+        if not new:
+            return
+        if report.dictionary_id is None:
+            sample = zstd.compress(bodies[new[0]][:_DICTIONARY_BYTES])
+            report.dictionary_id = Dictionary.objects.create(spider_id=self.spider_id, data=sample).pk
+        if report.dictionary_id not in self.compressors:
+            primer = _dictionary(report.dictionary_id).as_digested_dict
+            self.compressors[report.dictionary_id] = zstd.ZstdCompressor(_LEVEL, zstd_dict=primer)
+        compressor = self.compressors[report.dictionary_id]
+        rows = [(digest, compressor.compress(bodies[digest], compressor.FLUSH_FRAME)) for digest in new]
+        SQL["store"](rows, spider=self.spider_id, dictionary=report.dictionary_id)
+
+
+def _dictionary(dictionary_id: int) -> zstd.ZstdDict:
+    sample = zstd.decompress(Dictionary.objects.get(pk=dictionary_id).data)
+    # The padding keeps a tiny page, or one that starts like a trained dictionary, from being misread.
+    return zstd.ZstdDict(bytes(8) + sample, is_raw=True)
+
+
+def stored_response(page: Page, spider_id: int) -> Response | None:
+    body = page.body_digest and Body.objects.filter(spider_id=spider_id, digest=page.body_digest).first()
+    if not body:
+        return None
+    final_url, content_type, link_header = page.response
+    content = zstd.decompress(body.data, _dictionary(body.dictionary_id))
+    return Response(final_url or page.url, content, content_type, page.fetched_at or 0.0, page.status or 200, link_header)

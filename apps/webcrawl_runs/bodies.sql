@@ -1,0 +1,7 @@
+-- stored(digest bytea): which of these bodies the spider already has.
+SELECT body.digest FROM :batch CROSS JOIN runs_body body WHERE body.spider_id = :spider AND body.digest = batch.digest
+
+-- store(digest bytea, data bytea): another run of the spider may have stored one meanwhile.
+INSERT INTO runs_body (spider_id, digest, dictionary_id, data)
+SELECT :spider, digest, :dictionary, data FROM :batch WHERE true
+ON CONFLICT DO NOTHING

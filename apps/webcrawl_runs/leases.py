@@ -1,0 +1,37 @@
+"""Taking pages back from a shift. The caller holds the run's lock, which every writer takes first."""
+
+from django.db.models import F, Q
+
+from webcrawl.engine.frontier import SUSPECT_CRASHES
+from webcrawl_runs.models import Page, Run, Shift
+
+SWEEP_PAGES = 5000
+
+
+def lock_run(run_id: int) -> Run:
+    """Inside a transaction. On SQLite the transaction itself is the lock."""
+    return Run.objects.select_for_update().get(pk=run_id)
+
+
+def end_shift(run: Run, *, crashed: bool = False) -> None:
+    """From here on the shift's writes are refused, and its pages wait again."""
+    leased = run.pages.filter(state=Page.State.LEASED)
+    shifts = Shift.objects.filter(run=run)
+    if crashed:
+        blamed = Q(crashes__lt=SUSPECT_CRASHES) | Q(id__in=shifts.values("reading_page_id"))
+        leased.filter(blamed).update(crashes=F("crashes") + 1)
+    leased.update(state=Page.State.QUEUED)
+    shifts.delete()
+
+
+def sweep(run: Run) -> None:
+    """Marks some of a stopped run's waiting pages as skipped: few enough that the lock is soon free. Saves the run."""
+    if run.state == Run.State.CANCELLED:
+        cause, reason = "Cancelled", "The run was cancelled before this page was fetched."
+    else:
+        cause, reason = "Limit reached", f"The run reached runtime.{run.stopped_by} before this page was fetched."
+    some = run.pages.filter(state__in=Page.WAITING).values("id")[:SWEEP_PAGES]
+    count = Page.objects.filter(id__in=some).update(state=Page.State.SKIPPED, cause=cause, reason=reason, request=None)
+    run.skipped += count
+    run.unswept = count == SWEEP_PAGES
+    run.save()

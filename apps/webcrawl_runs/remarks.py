@@ -1,0 +1,51 @@
+"""What a person should know about a run besides its counts, in the same words in every interface."""
+
+from dataclasses import dataclass
+
+from django.utils import timezone
+
+from webcrawl_runs.models import Run
+from webcrawl_runs.services import same_dataset
+
+
+@dataclass(frozen=True)
+class Remark:
+    text: str
+    is_warning: bool = True
+
+
+def plural(count: int, noun: str) -> str:
+    return f"{count:,} {noun}{'' if count == 1 else 's'}"
+
+
+def remarks(run: Run) -> list[Remark]:
+    report = run.report
+    tally = report.tally
+    found = [Remark(f"{plural(count, 'page')} gave nothing. {note}") for note, count in report.notes.items() if note not in run.reason]
+    found += [Remark(f"{name}: {plural(count, 'error')}, such as: {tally.examples[name]}") for name, count in tally.errors.items()]
+    if run.item_count and not run.is_active:
+        empty = (name for name, count in tally.filled.items() if not count and name not in tally.errors)
+        found += [Remark(f"{name}: empty in every item. Check its path in a preview.") for name in empty]
+    counted = [
+        (report.rejected, "record", "rejected, for a required field that is empty or a condition that failed", True),
+        (report.incomplete, "item", "incomplete, because a followed page could not be read", True),
+        (report.repeated_keys, "item", "with the key of an earlier item", False),
+        (report.filtered, "record", "filtered out", False),
+        (report.duplicates, "duplicate", "dropped", False),
+    ]
+    found += [Remark(f"{plural(count, noun)} {what}.", warns) for count, noun, what, warns in counted if count]
+    for end, count in report.paging_ends.items():
+        found.append(Remark(f"Paging ended because {end}{f' ({count:,} times)' if count > 1 else ''}.", False))
+    if run.stopped_by:
+        found.append(Remark(f"Stopped by runtime.{run.stopped_by}.", False))
+    return found
+
+
+def waiting_for(run: Run) -> str:
+    """Why an active run stands still, if it does."""
+    if run.state == Run.State.QUEUED:
+        ahead = same_dataset(run).filter(state__in=Run.ACTIVE, pk__lt=run.pk).order_by("pk").first()
+        return f"Waiting for run {ahead.pk}, which is {ahead.state}, to end." if ahead else "Waiting for a worker."
+    if run.state == Run.State.RUNNING and run.next_wake_at and run.next_wake_at > timezone.now():
+        return f"Waiting until {run.next_wake_at:%H:%M:%S} UTC, for a retry or because the site asked for a pause."
+    return ""

@@ -1,0 +1,60 @@
+"""A run's figures beyond its counts. They change in the transaction that stores what they describe."""
+
+from dataclasses import dataclass, field
+from itertools import pairwise
+from typing import Any
+
+from webcrawl.rules.tally import FieldTally
+
+MAX_SAMPLES = 60
+_RATE_SECONDS = 5
+
+
+@dataclass
+class Report:
+    tally: FieldTally = field(default_factory=FieldTally)
+    rejected: int = 0
+    filtered: int = 0
+    duplicates: int = 0
+    """Dropped by `dedupe`."""
+    repeated_keys: int = 0
+    """Items whose key an earlier item has."""
+    incomplete: int = 0
+    retries: int = 0
+    bytes: int = 0
+    active_seconds: float = 0.0
+    paging_ends: dict[str, int] = field(default_factory=dict)
+    notes: dict[str, int] = field(default_factory=dict)
+    """Why pages that were read gave nothing, and how many did."""
+    lost_records: bool = False
+    fatal: str = ""
+    latest: list[str] = field(default_factory=list)
+    """The positions of the newest items."""
+    samples: list[list[float]] = field(default_factory=list)
+    """Moments, at least a second apart but for the last, with the pages finished by then."""
+    dictionary_id: int | None = None
+
+    @classmethod
+    def from_json(cls, data: dict[str, Any]) -> "Report":
+        return cls(**{**data, "tally": FieldTally(**data.get("tally", {}))})
+
+    def as_json(self) -> dict[str, Any]:
+        return vars(self) | {"tally": vars(self.tally)}
+
+    def sample(self, now: float, pages: int) -> None:
+        if len(self.samples) > 1 and self.samples[-1][0] - self.samples[-2][0] < 1:
+            self.samples.pop()
+        self.samples = [*self.samples[-MAX_SAMPLES:], [round(now, 3), pages]]
+
+    @property
+    def rates(self) -> list[float]:
+        return [_rate(before, after) for before, after in pairwise(self.samples)]
+
+    @property
+    def recent_rate(self) -> float:
+        """Pages a second."""
+        return _rate(self.samples[-_RATE_SECONDS:][0], self.samples[-1]) if self.samples else 0.0
+
+
+def _rate(before: list[float], after: list[float]) -> float:
+    return max(0.0, (after[1] - before[1]) / max(after[0] - before[0], 0.05))

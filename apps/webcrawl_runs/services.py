@@ -1,0 +1,118 @@
+"""Starting runs, and the controls that change nothing but a run's state."""
+
+from collections.abc import Mapping
+from typing import Any
+
+from django.db import IntegrityError, transaction
+from django.db.models import QuerySet
+from django.utils import timezone
+
+from webcrawl.errors import Conflict
+from webcrawl.rules.loading import load_rules
+from webcrawl.rules.tally import FieldTally
+from webcrawl.rules.values import content_digest
+from webcrawl_accounts.models import User
+from webcrawl_runs import leases
+from webcrawl_runs.log import log
+from webcrawl_runs.models import Run
+from webcrawl_runs.report import Report
+from webcrawl_spiders.models import Version
+
+
+def dataset_name(params: Mapping[str, Any]) -> str:
+    return content_digest(params).hex()
+
+
+def start_run(
+    version: Version, overrides: Mapping[str, Any], user: User | None, *, idempotency_key: str | None = None
+) -> Run:
+    """Raises RulesError if the params do not fit the rules."""
+    loaded = load_rules(version.text)
+    params = loaded.params(overrides)
+    report = Report(FieldTally(dict.fromkeys(loaded.spider(params).columns, 0)))
+    foreground = bool(version.spider.file)
+    try:
+        with transaction.atomic():
+            run = Run.objects.create(
+                spider=version.spider,
+                version=version,
+                params=params,
+                dataset=dataset_name(params),
+                priority=loaded.rules.runtime.priority,
+                foreground=foreground,
+                output_pending=foreground,
+                idempotency_key=idempotency_key,
+                started_by=user,
+                report_data=report.as_json(),
+            )
+            for notice in loaded.notices:
+                log(run.pk, "warning", str(notice))
+            return run
+    except IntegrityError:
+        earlier = version.spider.runs.filter(idempotency_key=idempotency_key).first() if idempotency_key else None
+        if earlier is None:
+            raise Conflict("The spider was deleted just now.") from None
+    if earlier.params | dict(overrides) != earlier.params:
+        raise Conflict(f"This Idempotency-Key started run {earlier.pk} with other params. Use a new key.")
+    return earlier
+
+
+@transaction.atomic
+def pause_run(run_id: int, by: str) -> Run:
+    run = leases.lock_run(run_id)
+    if run.state not in Run.DUE:
+        raise Conflict(f"Run {run.pk} is {run.state}, so there is nothing to pause.")
+    leases.end_shift(run)
+    return _move(run, Run.State.PAUSED, f"Paused by {by}.")
+
+
+@transaction.atomic
+def resume_run(run_id: int, by: str, *, foreground: bool = False) -> Run:
+    run = leases.lock_run(run_id)
+    if run.state != Run.State.PAUSED:
+        raise Conflict(f"Run {run.pk} is {run.state}, not paused, so it cannot resume. Start a new run if it has ended.")
+    refuse_if_foreground(run, foreground, "Repeat that command to resume it.")
+    return _move(run, Run.State.QUEUED, f"Resumed by {by}.")
+
+
+@transaction.atomic
+def cancel_run(run_id: int, by: str) -> Run:
+    run = leases.lock_run(run_id)
+    if not run.is_active:
+        raise Conflict(f"Run {run.pk} has already ended: it is {run.state}.")
+    leases.end_shift(run)
+    run.finished_at, run.output_pending = timezone.now(), False
+    run.reason = "The items found until then are kept."
+    leases.sweep(_move(run, Run.State.CANCELLED, f"Cancelled by {by}."))
+    return run
+
+
+@transaction.atomic
+def accept_run(run_id: int, by: str) -> Run:
+    run = leases.lock_run(run_id)
+    if run.state != Run.State.HELD:
+        raise Conflict(f"Run {run.pk} is {run.state}. Only a held run needs accepting.")
+    refuse_if_superseded(run, "accepted")
+    run.reason = f"Accepted by {by}, although: {run.reason}"
+    return _move(run, Run.State.PARTIAL if run.failed else Run.State.SUCCEEDED, f"Accepted by {by}.")
+
+
+def same_dataset(run: Run) -> QuerySet[Run]:
+    return Run.objects.filter(spider_id=run.spider_id, dataset=run.dataset).exclude(pk=run.pk)
+
+
+def refuse_if_superseded(run: Run, action: str) -> None:
+    if newer := same_dataset(run).filter(pk__gt=run.pk, state__in=Run.ACCEPTED).first():
+        raise Conflict(f"Run {run.pk} cannot be {action}: run {newer.pk} is newer, and was accepted.")
+
+
+def refuse_if_foreground(run: Run, from_foreground: bool, remedy: str) -> None:
+    if run.foreground and not from_foreground:
+        raise Conflict(f"Run {run.pk} was started by `webcrawl crawl`. {remedy}")
+
+
+def _move(run: Run, state: Run.State, line: str) -> Run:
+    run.state, run.next_wake_at = state, None
+    run.save()
+    log(run.pk, "info", line)
+    return run

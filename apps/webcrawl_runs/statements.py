@@ -1,0 +1,73 @@
+"""Runs the named statements of a .sql file, on either database, with a whole batch of rows in each.
+
+    -- name(column type, ...): what it does
+
+opens a statement. In it, `:name` is a parameter and `:batch` a table of the rows passed in.
+Text between `/*pg` and `*/` is for Postgres only.
+"""
+
+import re
+from collections.abc import Sequence
+from itertools import chain
+from pathlib import Path
+from typing import Any
+
+from django.db import connection
+
+_HEADER = re.compile(r"^-- (\w+)(?:\((.*?)\))?:", re.MULTILINE)
+_PARAMETER = re.compile(r"(?<!:):(\w+)")
+_SQLITE_MAX_VALUES = 30_000
+
+Rows = list[tuple[Any, ...]]
+
+
+class Statement:
+    def __init__(self, text: str, columns: str) -> None:
+        text = re.sub(r"(?m)^\s*--.*\n", "", text)
+        self.columns = [column.split() for column in columns.split(",") if column]
+        self.parameters = _PARAMETER.findall(text)
+        self.sqlite = _PARAMETER.sub(lambda match: "{batch}" if match[1] == "batch" else "?", text)
+        arrays = ", ".join(f"%b::{kind}[]" for _, kind in self.columns)
+        table = f"unnest({arrays}) AS batch({', '.join(name for name, _ in self.columns)})"
+        text = re.sub(r"/\*pg(.*?)\*/", r"\1", text)
+        self.postgres = _PARAMETER.sub(lambda match: table if match[1] == "batch" else "%s", text)
+
+    def __call__(self, batch: Sequence[tuple[Any, ...]] = (), /, **values: Any) -> Rows:
+        """Does nothing for an empty batch."""
+        if self.columns and not batch:
+            return []
+        connection.ensure_connection()
+        with connection.wrap_database_errors:
+            if connection.vendor == "postgresql":
+                return self._on_postgres(batch, values)
+            if not self.columns:
+                return self._on_sqlite(batch, values)
+            size = _SQLITE_MAX_VALUES // len(self.columns)
+            return [row for at in range(0, len(batch), size) for row in self._on_sqlite(batch[at : at + size], values)]
+
+    def _bind(self, batch_values: list[Any], values: dict[str, Any]) -> list[Any]:
+        return list(chain.from_iterable(batch_values if name == "batch" else [values[name]] for name in self.parameters))
+
+    def _on_sqlite(self, batch: Sequence[tuple[Any, ...]], values: dict[str, Any]) -> Rows:
+        # One statement for all rows: executemany would wait for the interpreter lock after each.
+        names = ", ".join(f"column{number} AS {name}" for number, (name, _) in enumerate(self.columns, 1))
+        rows = ",".join([f"({','.join('?' * len(self.columns))})"] * len(batch))
+        text = self.sqlite.format(batch=f"(SELECT {names} FROM (VALUES {rows})) AS batch")
+        found: Rows = connection.connection.execute(text, self._bind(list(chain.from_iterable(batch)), values)).fetchall()
+        return found
+
+    def _on_postgres(self, batch: Sequence[tuple[Any, ...]], values: dict[str, Any]) -> Rows:
+        from psycopg import Cursor  # Django's own cursor would spell out every body in hexadecimal.
+
+        with Cursor(connection.connection) as cursor:
+            cursor.execute(self.postgres.encode(), self._bind(list(map(list, zip(*batch, strict=True))), values), binary=True)
+            return cursor.fetchall() if cursor.description else []
+
+
+def load_statements(module_file: str) -> dict[str, Statement]:
+    """From the .sql file of the same name as the module."""
+    _, *parts = _HEADER.split(Path(module_file).with_suffix(".sql").read_text(encoding="utf-8"))
+    return {
+        name: Statement(text.partition("\n")[2], columns or "")
+        for name, columns, text in zip(parts[::3], parts[1::3], parts[2::3], strict=True)
+    }

@@ -1,0 +1,1 @@
+"""Spiders, the versions of their rules, and the editor."""

@@ -1,0 +1,6 @@
+from django.apps import AppConfig
+
+
+class SpidersConfig(AppConfig):
+    name = "webcrawl_spiders"
+    label = "spiders"

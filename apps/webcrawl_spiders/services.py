@@ -1,0 +1,61 @@
+from pathlib import Path
+
+from django.db import IntegrityError, transaction
+from django.db.models import QuerySet
+
+from webcrawl import demo
+from webcrawl.errors import Conflict
+from webcrawl.rules.errors import Problem, RulesError
+from webcrawl.rules.loading import LoadedRules, load_rules
+from webcrawl.rules.values import clean_text
+from webcrawl_accounts.models import User
+from webcrawl_spiders.models import Spider, Version
+
+
+def server_spiders() -> QuerySet[Spider]:
+    return Spider.objects.filter(file="")
+
+
+def save_spider(text: str, user: User | None, spider: Spider | None = None, *, based_on: int | None = None) -> Version:
+    """Creates a spider, or gives one a new version. `based_on` is the version that the editor was opened with."""
+    loaded = load_rules(text.replace("\r\n", "\n"))
+    loaded.spider()
+    name = loaded.rules.name or (spider and spider.name)
+    if not name:
+        raise RulesError([Problem("A saved spider needs a name. Add a line such as `name: my-shop`.", ("name",), 1)])
+    try:
+        with transaction.atomic():
+            if spider is None:
+                return _add_version(Spider.objects.create(name=name), loaded, user)
+            Spider.objects.filter(pk=spider.pk).update(name=name)  # Also the lock that orders two saves.
+            spider.name = name
+            if based_on is not None and (latest := spider.latest_version().number) != based_on:
+                raise Conflict(f"Someone saved version {latest} while you edited. Copy your changes, then reload.")
+            return _add_version(spider, loaded, user)
+    except IntegrityError as error:
+        raise Conflict(f"A spider named {name!r} already exists. Choose another name, or edit that one.") from error
+
+
+@transaction.atomic
+def version_for_file(file: Path, loaded: LoadedRules) -> Version:
+    name = loaded.rules.name or clean_text(file.stem)
+    spider, _ = Spider.objects.update_or_create(file=clean_text(str(file)), defaults={"name": name})
+    return _add_version(spider, loaded, None)
+
+
+def ensure_demo_spider(user: User) -> Spider:
+    text = demo.spider_rules()
+    return server_spiders().filter(name=load_rules(text).rules.name).first() or save_spider(text, user).spider
+
+
+def _add_version(spider: Spider, loaded: LoadedRules, user: User | None) -> Version:
+    latest = spider.versions.order_by("-number").first()
+    if latest and latest.text == loaded.text:
+        return latest
+    source = loaded.rules.source
+    return spider.versions.create(
+        number=latest.number + 1 if latest else 1,
+        text=loaded.text,
+        description=loaded.rules.description or source.url or source.urls[0],
+        created_by=user,
+    )

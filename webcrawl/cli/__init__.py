@@ -1,0 +1,121 @@
+"""The `webcrawl` command. Each subcommand imports its own code, so that `--help` stays quick."""
+
+import os
+import sys
+from enum import StrEnum
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from webcrawl import __version__
+
+app = typer.Typer(no_args_is_help=True, add_completion=False, pretty_exceptions_enable=False, rich_markup_mode=None)
+
+RulesFile = Annotated[Path, typer.Argument(metavar="RULES", help="A rules file, YAML or JSON.", show_default=False)]
+Params = Annotated[
+    list[str] | None, typer.Option("--param", metavar="NAME=VALUE", help="Overrides a param. Repeat a name for a list.")
+]
+
+
+class Role(StrEnum):
+    admin = "admin"
+    editor = "editor"
+    viewer = "viewer"
+
+
+def _print_version(wanted: bool) -> None:
+    if wanted:
+        print(f"webcrawl {__version__}")
+        raise typer.Exit
+
+
+@app.callback()
+def options(
+    version: Annotated[bool, typer.Option("--version", callback=_print_version, help="Print the version.")] = False,
+) -> None:
+    """Rules in, correct data out. Start with `webcrawl serve`, or run a rules file with `webcrawl crawl`."""
+
+
+@app.command()
+def serve(
+    host: Annotated[str, typer.Option(help="The address to listen on. 0.0.0.0 lets other machines in.")] = "127.0.0.1",
+    port: Annotated[int, typer.Option(min=0, max=65535, help="0 picks a free one.")] = 8000,
+    workers: Annotated[int, typer.Option(min=1, max=64, help="Crawling processes.")] = min(2, os.cpu_count() or 1),
+) -> None:
+    """Run the web app, the API and the workers on this machine."""
+    from webcrawl.cli.serve import run_server
+
+    run_server(host, port, workers)
+
+
+@app.command()
+def crawl(
+    rules: RulesFile,
+    output: Annotated[
+        Path | None, typer.Option("--output", "-o", metavar="FILE", help="A .jsonl, .json or .csv file, not stdout.")
+    ] = None,
+    param: Params = None,
+    fresh: Annotated[bool, typer.Option("--fresh", help="Start over; do not resume an interrupted run.")] = False,
+    retry: Annotated[bool, typer.Option("--retry", help="Reopen the last run for its failed pages.")] = False,
+) -> None:
+    """Run a rules file and write its items. After an interruption, the same command resumes.
+
+    Exits with 0 if the run succeeded, 1 if it failed, 2 for bad rules, and 3 if it is partial or held.
+    """
+    from webcrawl.cli.crawl import run_crawl
+
+    raise typer.Exit(run_crawl(rules, output, param or [], fresh=fresh, retry=retry))
+
+
+@app.command()
+def preview(
+    rules: RulesFile,
+    file: Annotated[Path | None, typer.Option(metavar="PAGE", help="Read this saved page, with no network.")] = None,
+    url: Annotated[str | None, typer.Option(help="The address that the saved page came from.")] = None,
+    param: Params = None,
+    links: Annotated[int, typer.Option(min=0, help="How many followed pages to open.")] = 25,
+) -> None:
+    """Print what the rules make of the first page, as JSON."""
+    from webcrawl.cli.preview import run_preview
+
+    run_preview(rules, file, url, param or [], links)
+
+
+@app.command()
+def token(
+    user: str,
+    role: Annotated[Role | None, typer.Option(help="Sets the user's role. A new user is an editor.")] = None,
+) -> None:
+    """Print a new API token for a user, making the user if needed."""
+    from webcrawl.cli.admin import print_token
+
+    print_token(user, role)
+
+
+@app.command()
+def password(
+    user: str,
+    role: Annotated[Role | None, typer.Option(help="Sets the user's role. A new user is an editor.")] = None,
+) -> None:
+    """Set the password that a user signs in with, making the user if needed."""
+    from webcrawl.cli.admin import ask_password
+
+    ask_password(user, role)
+
+
+@app.command()
+def migrate() -> None:
+    """Create or update the database. The other commands do this by themselves."""
+    from webcrawl.cli.admin import run_migrations
+
+    run_migrations()
+
+
+def main() -> None:
+    try:
+        app()
+    except Exception as error:
+        from webcrawl.cli.failures import explain
+
+        sys.exit(explain(error))

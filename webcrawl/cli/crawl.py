@@ -1,0 +1,51 @@
+import asyncio
+import gc
+from contextlib import suppress
+from pathlib import Path
+
+from webcrawl import boot
+from webcrawl.cli import output
+from webcrawl.cli.failures import UsageError, say
+from webcrawl.cli.inputs import read_rules
+from webcrawl.cli.process import run_until_signalled
+
+EXIT_CODES = {"succeeded": 0, "failed": 1, "cancelled": 1, "partial": 3, "held": 3, "paused": 130}
+
+
+def run_crawl(rules_file: Path, file: Path | None, param_options: list[str], *, fresh: bool, retry: bool) -> int:
+    gc.disable()  # Until the crawl starts: loading makes many objects and no garbage.
+    if fresh and retry:
+        raise UsageError("--fresh starts a new run and --retry reopens the last one. Use one of them.")
+    loaded, params = read_rules(rules_file, param_options)
+    format_name = output.format_for(file)
+    boot.set_up()
+    boot.migrate()
+    from webcrawl.cli.progress import show_progress, summary
+    from webcrawl_crawling import foreground
+    from webcrawl_items.exports import export_run
+
+    async def work(stopping: asyncio.Event) -> None:
+        progress = asyncio.create_task(show_progress(run.pk))
+        try:
+            await foreground.work_run(run.pk, stopping)
+        finally:
+            progress.cancel()
+            await asyncio.gather(progress, return_exceptions=True)
+
+    with foreground.sole_command(rules_file.resolve(), params):
+        run, message = foreground.open_run(rules_file.resolve(), loaded, params, fresh=fresh, retry=retry)
+        if message:
+            say(message)
+        run_until_signalled(work)
+        run = foreground.settle_run(run.pk)
+        lines = summary(run)
+        if run.state in ("succeeded", "partial", "held"):
+            target = file.with_suffix(f".held{file.suffix}") if file and run.state == "held" else file
+            with suppress(BrokenPipeError):  # As in `| head`.
+                output.write(export_run(run, format_name), target)
+            if target:
+                lines.append(f"Wrote {target}." if target == file else f"Wrote {target}, and left {file} as it was.")
+        if not run.is_active:
+            foreground.mark_written(run)
+    say("\n".join(lines))
+    return EXIT_CODES[run.state]

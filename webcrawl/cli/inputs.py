@@ -1,0 +1,36 @@
+"""The files and options that several commands read."""
+
+from pathlib import Path
+from typing import Any
+
+from w3lib.encoding import html_to_unicode
+
+from webcrawl.cli.failures import UsageError, say
+from webcrawl.rules.loading import LoadedRules, load_rules
+from webcrawl.rules.params import typed_params
+from webcrawl.rules.yaml_text import MAX_CHARACTERS
+
+
+def read_file(file: Path, limit: int) -> bytes:
+    try:
+        with file.open("rb") as stream:
+            content = stream.read(limit + 1)
+    except OSError as error:
+        raise UsageError(f"{file} cannot be read: {error.strerror}.") from error
+    if len(content) > limit:
+        raise UsageError(f"{file} is larger than the limit of {limit / 1e6:g} MB.")
+    return content
+
+
+def read_rules(file: Path, param_options: list[str]) -> tuple[LoadedRules, dict[str, Any]]:
+    """The rules, and their params with the overrides applied."""
+    loaded = load_rules(html_to_unicode(None, read_file(file, MAX_CHARACTERS * 4))[1])
+    pairs = [option.partition("=") for option in param_options]
+    for name, equals, _ in pairs:
+        if not equals:
+            raise UsageError(f"--param {name} has no value. Write it as --param {name}=VALUE.")
+    params = loaded.params(typed_params(loaded.rules.params, [(name, value) for name, _, value in pairs]))
+    loaded.spider(params)
+    for notice in loaded.notices:
+        say(f"Note: {notice}")
+    return loaded, params

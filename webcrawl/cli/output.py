@@ -1,0 +1,41 @@
+"""Where `webcrawl crawl` writes its items."""
+
+import os
+import sys
+from collections.abc import Iterable
+from pathlib import Path
+
+from webcrawl.cli.failures import UsageError
+
+_FORMATS = {".jsonl": "jsonl", ".ndjson": "jsonl", ".json": "json", ".csv": "csv"}
+
+
+def format_for(file: Path | None) -> str:
+    """Checked before the crawl, so that a slip in the name does not cost one."""
+    if file is None:
+        return "jsonl"
+    if file.suffix.lower() not in _FORMATS:
+        raise UsageError(f"The format of {file.name} is unknown. End its name in one of: {', '.join(_FORMATS)}.")
+    if file.is_dir() or not file.parent.is_dir() or not os.access(file.parent, os.W_OK):
+        raise UsageError(f"{file} cannot be written. Name a file in a folder that exists and that you may write to.")
+    return _FORMATS[file.suffix.lower()]
+
+
+def write(chunks: Iterable[bytes], file: Path | None) -> None:
+    """A reader of `file` sees the old content or the new, never a part."""
+    if file is None:
+        sys.stdout.buffer.writelines(chunks)
+        sys.stdout.buffer.flush()
+        return
+    file = file.resolve()
+    draft = file.with_name(f".{file.name}.part")
+    try:
+        with draft.open("wb") as stream:
+            if file.exists():
+                draft.chmod(file.stat().st_mode)
+            stream.writelines(chunks)
+            stream.flush()
+            os.fsync(stream.fileno())
+        draft.replace(file)
+    finally:
+        draft.unlink(missing_ok=True)

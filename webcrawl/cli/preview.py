@@ -1,0 +1,28 @@
+import mimetypes
+import sys
+from pathlib import Path
+
+from pydantic_core import to_json
+
+from webcrawl import config
+from webcrawl.cli.failures import UsageError, say
+from webcrawl.cli.inputs import read_file, read_rules
+from webcrawl.engine.preview import preview_file, preview_site
+from webcrawl.rules.urls import web_url
+
+
+def run_preview(rules_file: Path, page: Path | None, url: str | None, param_options: list[str], links: int) -> None:
+    loaded, params = read_rules(rules_file, param_options)
+    spider = loaded.spider(params)
+    if url and not (page and web_url(url)):
+        raise UsageError("--url names the address of the page in --file, starting with https:// or http://.")
+    if page:
+        body = read_file(page, int(loaded.rules.runtime.max_body_mb * 1e6))
+        preview = preview_file(spider, body, url=url and web_url(url), content_type=mimetypes.guess_type(page)[0] or "")
+    else:
+        preview = preview_site(spider, config.allowed_networks(), max_links=links, cache={})
+    sys.stdout.buffer.write(to_json(preview.as_json(), indent=2) + b"\n")
+    for note in preview.notes:
+        say(note)
+    if preview.unopened:
+        say(f"{len(preview.unopened):,} links were not opened, so their fields are null here. A run opens them all.")

@@ -1,0 +1,60 @@
+"""What `webcrawl crawl` shows on stderr: a bar while it runs, and a summary at the end."""
+
+import asyncio
+import sys
+
+from webcrawl.cli.failures import say
+from webcrawl_crawling.database import in_database_thread
+from webcrawl_runs.models import Run
+from webcrawl_runs.pages import causes
+from webcrawl_runs.remarks import plural, remarks, waiting_for
+
+BAR_SECONDS = 0.2
+LINE_SECONDS = 10.0
+
+
+async def show_progress(run_id: int) -> None:
+    """Until cancelled. A log file gets a line now and then, in place of the bar."""
+
+    @in_database_thread
+    def look() -> tuple[Run, str]:
+        run = Run.objects.get(pk=run_id)
+        status = f"{plural(run.item_count, 'item')}, {run.report.recent_rate:,.1f} pages/s"
+        return run, status + (f", {run.failed:,} failed" if run.failed else "") + f" {waiting_for(run)}".rstrip()
+
+    while not sys.stderr.isatty():
+        await asyncio.sleep(LINE_SECONDS)
+        run, status = await look()
+        say(f"{run.discovered - run.waiting:,} of {run.discovered:,} pages, {status}")
+
+    from rich.console import Console
+    from rich.progress import BarColumn, MofNCompleteColumn, Progress, TextColumn, TimeElapsedColumn
+
+    columns = (BarColumn(24), MofNCompleteColumn(), TimeElapsedColumn(), TextColumn("{task.description}", markup=False))
+    with Progress(*columns, console=Console(stderr=True), auto_refresh=False, transient=True) as bar:
+        task = bar.add_task("", total=None)
+        while True:
+            run, status = await look()
+            bar.update(task, total=run.discovered or None, completed=run.discovered - run.waiting, description=status)
+            bar.refresh()
+            await asyncio.sleep(BAR_SECONDS)
+
+
+def summary(run: Run) -> list[str]:
+    state = "is held" if run.state == Run.State.HELD else "is partial" if run.state == Run.State.PARTIAL else run.state
+    pages = ", ".join(f"{run.counts[name]:,} {name}" for name in ("done", "failed", "skipped", "waiting") if run.counts[name])
+    lines = [
+        f"Run {run.pk} {state}: {plural(run.item_count, 'item')} in {run.report.active_seconds:,.1f} s. Pages: {pages or 'none'}.",
+        *filter(None, [run.reason]),
+    ]
+    for cause in causes(run):
+        example = cause.example
+        lines.append(f"  {cause.count:,} {cause.state}: {example.cause}, such as {example.url}")
+        if example.reason not in run.reason:
+            lines.append(f"    {example.reason}")
+    lines += [f"  {remark.text}" for remark in remarks(run)]
+    if run.state == Run.State.PAUSED:
+        lines.append("Repeat the same command to resume.")
+    elif run.can_retry and run.done and not run.stopped_by:
+        lines.append("To try the failed pages again, repeat the command with --retry.")
+    return lines

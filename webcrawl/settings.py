@@ -1,0 +1,97 @@
+"""Django's settings. What an operator can change is read in `config`."""
+
+from pathlib import Path
+
+from webcrawl import config
+
+_PACKAGE = Path(__file__).parent
+# A wheel holds templates/ and static/ inside the package, a checkout beside it.
+_ASSETS = _PACKAGE if (_PACKAGE / "templates").is_dir() else _PACKAGE.parent
+
+HOME = config.home()
+ALLOW_NETWORKS = config.allowed_networks()
+SECRET_KEY = config.secret_key()
+DATABASES = {"default": config.database()}
+
+# Nothing is built from the Host header that another person would follow, so any name of this machine works.
+ALLOWED_HOSTS = ["*"]
+ROOT_URLCONF = "webcrawl.urls"
+DEFAULT_AUTO_FIELD = "django.db.models.BigAutoField"
+TIME_ZONE = "UTC"
+USE_I18N = False
+
+INSTALLED_APPS = [
+    "django.contrib.auth",
+    "django.contrib.contenttypes",
+    "django.contrib.sessions",
+    "django.contrib.staticfiles",
+    "django_ace",
+    "webcrawl_accounts",
+    "webcrawl_spiders",
+    "webcrawl_runs",
+    "webcrawl_items",
+    "webcrawl_crawling",
+]
+MIDDLEWARE = [
+    "django.middleware.security.SecurityMiddleware",
+    "servestatic.middleware.ServeStaticMiddleware",
+    "django.contrib.sessions.middleware.SessionMiddleware",
+    "django.middleware.common.CommonMiddleware",
+    "django.middleware.csrf.CsrfViewMiddleware",
+    "django.contrib.auth.middleware.AuthenticationMiddleware",
+    "django.contrib.messages.middleware.MessageMiddleware",
+    "django.contrib.auth.middleware.LoginRequiredMiddleware",
+    "webcrawl_accounts.access.RoleMiddleware",
+    "django.middleware.clickjacking.XFrameOptionsMiddleware",
+]
+TEMPLATES = [
+    {
+        "BACKEND": "django.template.backends.django.DjangoTemplates",
+        "DIRS": [_ASSETS / "templates"],
+        "OPTIONS": {
+            "builtins": ["django.templatetags.static", "webcrawl.web.display"],
+            "context_processors": [
+                "django.template.context_processors.request",
+                "django.contrib.auth.context_processors.auth",
+                "django.contrib.messages.context_processors.messages",
+            ],
+        },
+    }
+]
+MESSAGE_STORAGE = "django.contrib.messages.storage.session.SessionStorage"
+DATA_UPLOAD_MAX_MEMORY_SIZE = 10_000_000
+
+STATIC_URL = "/static/"
+STATICFILES_DIRS = [_ASSETS / "static"]
+SERVESTATIC_USE_FINDERS = True
+SERVESTATIC_USE_MANIFEST = False
+
+AUTH_USER_MODEL = "accounts.User"
+AUTH_PASSWORD_VALIDATORS = [
+    {"NAME": "django.contrib.auth.password_validation.MinimumLengthValidator"},
+    {"NAME": "django.contrib.auth.password_validation.CommonPasswordValidator"},
+]
+LOGIN_URL = LOGOUT_REDIRECT_URL = "sign-in"
+LOGIN_REDIRECT_URL = "spiders"
+# Browsers share cookies between the ports of a host, so Django's own names would clash with other local apps.
+SESSION_COOKIE_NAME = "webcrawl_session"
+CSRF_COOKIE_NAME = "webcrawl_csrf"
+
+REST_FRAMEWORK = {
+    "DEFAULT_AUTHENTICATION_CLASSES": ["webcrawl_accounts.access.BearerAuthentication"],
+    "DEFAULT_PERMISSION_CLASSES": ["webcrawl_accounts.access.RolePermission"],
+    "DEFAULT_PARSER_CLASSES": ["webcrawl.web.api.JsonParser"],
+    "DEFAULT_RENDERER_CLASSES": ["rest_framework.renderers.JSONRenderer"],
+    "DEFAULT_CONTENT_NEGOTIATION_CLASS": "webcrawl.web.api.AlwaysJson",
+    "EXCEPTION_HANDLER": "webcrawl.web.api.handle_exception",
+}
+
+LOGGING = {
+    "version": 1,
+    "disable_existing_loggers": False,
+    "formatters": {"plain": {"format": "%(asctime)s %(levelname)s %(name)s: %(message)s"}},
+    "handlers": {"stderr": {"class": "logging.StreamHandler", "formatter": "plain"}},
+    "root": {"handlers": ["stderr"], "level": "WARNING"},
+    # A site's malformed cookie and a visitor's 404 are not the operator's concern.
+    "loggers": {name: {"level": "ERROR", "handlers": []} for name in ("django", "aiohttp")},
+}
