@@ -81,15 +81,12 @@ class DatabaseFrontier:
             room = self.runtime.max_pages - totals.done - totals.failed - SQL["count_leased"](run=self.run.pk)[0][0]
         leases, now = {}, time.time()
         for host, count in wanted.items():
-            rows = SQL["lease_pages"](run=self.run.pk, host=host, now=now, limit=max(0, min(count, room)))
-            room -= len(rows)
-            pages = []
-            for _, page_id, url, request, digest, incomplete, attempts, crashes, twin in sorted(rows):
-                method, body, headers, meta = load_json(request)
-                asked = Request(url, method, body, headers, meta, incomplete=bool(incomplete))
-                pages.append(engine.Page(page_id, asked, digest, attempts, crashes, twin))
-            next_due = SQL["next_due"](run=self.run.pk, host=host)
-            leases[host] = Lease(pages, next_due[0][0] if next_due else None)
+            limit = max(0, min(count, room))
+            head = SQL["next_pages"](run=self.run.pk, host=host, limit=limit + 1)
+            pages = [_as_page(*row[1:]) for row in head[:limit] if row[0] <= now]
+            room -= len(pages)
+            leases[host] = Lease(pages, head[len(pages)][0] if len(head) > len(pages) else None)
+        SQL["lease_pages"]([(page.id,) for lease in leases.values() for page in lease.pages])
         return leases
 
     @in_database_thread
@@ -104,3 +101,11 @@ class DatabaseFrontier:
     @in_database_thread
     def note_reading(self, page_id: int | None) -> None:
         Shift.objects.filter(pk=self.shift.pk).update(reading_page_id=page_id)
+
+
+def _as_page(
+    page_id: int, url: str, request: str, digest: bytes, incomplete: int, attempts: int, crashes: int, twin: int | None
+) -> engine.Page:
+    method, body, headers, meta = load_json(request)
+    asked = Request(url, method, body, headers, meta, incomplete=bool(incomplete))
+    return engine.Page(page_id, asked, digest, attempts, crashes, twin)

@@ -10,8 +10,7 @@ ON CONFLICT DO NOTHING
 RETURNING position
 
 -- holders(digest bytea): the records that hold these dedupe keys.
-SELECT mark.digest, mark.incomplete, mark.position
-FROM :batch CROSS JOIN runs_mark mark WHERE mark.run_id = :run AND mark.digest = batch.digest
+SELECT digest, incomplete, position FROM runs_mark WHERE run_id = :run AND digest :in_batch
 
 -- leave_marks(digest bytea, incomplete boolean, place bytea): the last word on a mark stands.
 INSERT INTO runs_mark (run_id, digest, incomplete, position)

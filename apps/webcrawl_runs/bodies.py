@@ -10,7 +10,7 @@ from webcrawl_runs.statements import load_statements
 
 SQL = load_statements(__file__)
 _DICTIONARY_BYTES = 128 * 1024
-_LEVEL = 1
+_OPTIONS: dict[int, int] = {zstd.CompressionParameter.compression_level: 1, zstd.CompressionParameter.min_match: 7}
 
 body_digest = xxh3_128_digest
 
@@ -30,8 +30,8 @@ class BodyWriter:
             sample = zstd.compress(bodies[new[0]][:_DICTIONARY_BYTES])
             report.dictionary_id = Dictionary.objects.create(spider_id=self.spider_id, data=sample).pk
         if report.dictionary_id not in self.compressors:
-            primer = _dictionary(report.dictionary_id).as_digested_dict
-            self.compressors[report.dictionary_id] = zstd.ZstdCompressor(_LEVEL, zstd_dict=primer)
+            primer = _dictionary(report.dictionary_id).as_undigested_dict
+            self.compressors[report.dictionary_id] = zstd.ZstdCompressor(options=_OPTIONS, zstd_dict=primer)
         compressor = self.compressors[report.dictionary_id]
         rows = [(digest, compressor.compress(bodies[digest], compressor.FLUSH_FRAME)) for digest in new]
         SQL["store"](rows, spider=self.spider_id, dictionary=report.dictionary_id)

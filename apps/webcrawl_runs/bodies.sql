@@ -1,5 +1,5 @@
 -- stored(digest bytea): which of these bodies the spider already has.
-SELECT body.digest FROM :batch CROSS JOIN runs_body body WHERE body.spider_id = :spider AND body.digest = batch.digest
+SELECT digest FROM runs_body WHERE spider_id = :spider AND digest :in_batch
 
 -- store(digest bytea, data bytea): another run of the spider may have stored one meanwhile.
 INSERT INTO runs_body (spider_id, digest, dictionary_id, data)

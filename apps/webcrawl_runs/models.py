@@ -136,7 +136,8 @@ class Page(models.Model):
             models.UniqueConstraint(fields=["run", "request_digest", "context_digest"], name="page_is_queued_once")
         ]
         indexes = [
-            models.Index(fields=["run", "state", "id"], name="page_by_state"),
+            # State comes first so that no planner takes this for the index above, which serves other look-ups.
+            models.Index(fields=["state", "run", "id"], name="page_by_state"),
             models.Index(fields=["run", "host", "due_at", "id"], condition=models.Q(state="queued"), name="page_queue"),
         ]
 

@@ -2,8 +2,11 @@
 
     -- name(column type, ...): what it does
 
-opens a statement. In it, `:name` is a parameter and `:batch` a table of the rows passed in.
-Text between `/*pg` and `*/` is for Postgres only.
+opens a statement. In it, `:name` is a parameter, `:batch` a table of the rows passed in, and
+`x :in_batch` tests a value against a batch of one column. Text between `/*pg` and `*/` is for Postgres only.
+
+Look rows up with `:in_batch` or a scalar subquery, not a join. Postgres has no statistics on a new
+run, takes it for one row, and would join by reading all of the run for each batch.
 """
 
 import re
@@ -16,6 +19,7 @@ from django.db import connection
 
 _HEADER = re.compile(r"^-- (\w+)(?:\((.*?)\))?:", re.MULTILINE)
 _PARAMETER = re.compile(r"(?<!:):(\w+)")
+_BATCH = ("batch", "in_batch")
 _SQLITE_MAX_VALUES = 30_000
 
 Rows = list[tuple[Any, ...]]
@@ -26,11 +30,12 @@ class Statement:
         text = re.sub(r"(?m)^\s*--.*\n", "", text)
         self.columns = [column.split() for column in columns.split(",") if column]
         self.parameters = _PARAMETER.findall(text)
-        self.sqlite = _PARAMETER.sub(lambda match: "{batch}" if match[1] == "batch" else "?", text)
+        self.sqlite = _PARAMETER.sub(lambda match: f"{{{match[1]}}}" if match[1] in _BATCH else "?", text)
         arrays = ", ".join(f"%b::{kind}[]" for _, kind in self.columns)
-        table = f"unnest({arrays}) AS batch({', '.join(name for name, _ in self.columns)})"
+        names = ", ".join(name for name, _ in self.columns)
+        forms = {"batch": f"unnest({arrays}) AS batch({names})", "in_batch": f"= ANY({arrays})"}
         text = re.sub(r"/\*pg(.*?)\*/", r"\1", text)
-        self.postgres = _PARAMETER.sub(lambda match: table if match[1] == "batch" else "%s", text)
+        self.postgres = _PARAMETER.sub(lambda match: forms.get(match[1], "%s"), text)
 
     def __call__(self, batch: Sequence[tuple[Any, ...]] = (), /, **values: Any) -> Rows:
         """Does nothing for an empty batch."""
@@ -46,13 +51,13 @@ class Statement:
             return [row for at in range(0, len(batch), size) for row in self._on_sqlite(batch[at : at + size], values)]
 
     def _bind(self, batch_values: list[Any], values: dict[str, Any]) -> list[Any]:
-        return list(chain.from_iterable(batch_values if name == "batch" else [values[name]] for name in self.parameters))
+        return list(chain.from_iterable(batch_values if name in _BATCH else [values[name]] for name in self.parameters))
 
     def _on_sqlite(self, batch: Sequence[tuple[Any, ...]], values: dict[str, Any]) -> Rows:
         # One statement for all rows: executemany would wait for the interpreter lock after each.
         names = ", ".join(f"column{number} AS {name}" for number, (name, _) in enumerate(self.columns, 1))
         rows = ",".join([f"({','.join('?' * len(self.columns))})"] * len(batch))
-        text = self.sqlite.format(batch=f"(SELECT {names} FROM (VALUES {rows})) AS batch")
+        text = self.sqlite.format(batch=f"(SELECT {names} FROM (VALUES {rows})) AS batch", in_batch=f"IN ({rows})")
         found: Rows = connection.connection.execute(text, self._bind(list(chain.from_iterable(batch)), values)).fetchall()
         return found
 

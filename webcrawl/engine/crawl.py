@@ -4,12 +4,15 @@ import asyncio
 import heapq
 import math
 import time
+from collections import deque
+from collections.abc import Coroutine
 from contextlib import suppress
 
 from webcrawl.engine.frontier import Batch, Frontier, Lease, Outcome, Page
 from webcrawl.engine.lanes import Lane
 from webcrawl.engine.reading import Reader
 from webcrawl.engine.visitor import Visitor
+from webcrawl.rules.errors import PageError
 from webcrawl.rules.interface import Response, Spider
 from webcrawl.rules.urls import host_of
 
@@ -33,8 +36,9 @@ class Crawl:
         self.due: dict[str, float] = {}
         self.twins: dict[bytes, list[Page]] = {}
         """Leased pages by their request, so that pages that make the same one share a download."""
+        self.answers: deque[tuple[Page, Response | PageError, Lane]] = deque()
         self.outcomes: list[Outcome] = []
-        self.outcome_bytes = 0
+        self.held_bytes = 0
         self.has_new_pages = False
         self.tasks: set[asyncio.Task[None]] = set()
         self.wake = asyncio.Event()
@@ -63,7 +67,7 @@ class Crawl:
         while not self.is_ending:
             if self.failure:
                 raise self.failure
-            if not (self.lanes or self.outcomes or self.due):
+            if not (self.twins or self.outcomes or self.due):
                 self.due = await self.frontier.due_times()
                 if not self.due:
                     return None
@@ -75,26 +79,27 @@ class Crawl:
                 self._start(await self.frontier.exchange(batch))
             elif (due_at := self._next_moment()) > now + MAX_WAIT_SECONDS:
                 return due_at
-            if self.lanes or (self.due and not self.outcomes):
+            if self.twins or (self.due and not self.outcomes):
                 await self._rest()
         return time.time()
 
     async def _rest(self) -> None:
-        until_due = min(self.due.values()) - time.time() if not self.lanes else COMMIT_SECONDS
+        until_due = min(self.due.values()) - time.time() if not self.twins else COMMIT_SECONDS
         with suppress(TimeoutError):
             async with asyncio.timeout(min(max(until_due, 0.005), CHECK_SECONDS / 2)):
                 await self.wake.wait()
 
     def _next_moment(self) -> float:
         """The first time at which any request can leave."""
-        if self.visitor.under_way or self.outcomes:
+        if self.visitor.under_way or self.answers or self.outcomes:
             return 0.0
         waiting = self.due | dict.fromkeys(self.lanes, 0.0)
         return min((max(at, self.visitor.host(host).pace.next_at) for host, at in waiting.items()), default=0.0)
 
     def _take_batch(self) -> Batch:
         outcomes, self.outcomes = self.outcomes, []
-        self.outcome_bytes, self.has_new_pages = 0, False
+        self.held_bytes = sum(len(answer.body) for _, answer, _ in self.answers if isinstance(answer, Response))
+        self.has_new_pages = False
         self.has_room.set()
         for outcome in outcomes:
             for request in outcome.result.requests:
@@ -136,32 +141,46 @@ class Crawl:
                     lane.queue.append(page)
             for _ in range(min(self.width - lane.workers, len(lane.queue))):
                 lane.workers += 1
-                task = asyncio.create_task(self._work(lane))
-                self.tasks.add(task)
-                task.add_done_callback(self.tasks.discard)
+                self._spawn(self._fetch(lane))
 
-    async def _work(self, lane: Lane) -> None:
-        try:
-            while lane.queue:
-                first = lane.queue.popleft()
-                answer = await self.reader.obtain(first)
-                for page in self.twins[first.digest]:  # It may grow while a page is read.
-                    self._add(await self.reader.read(page, answer), lane)
-                del self.twins[first.digest]
-                if isinstance(answer, Response):
-                    self.outcome_bytes += len(answer.body)
-                while self.outcome_bytes >= COMMIT_BYTES:
-                    self.has_room.clear()
-                    self.wake.set()
-                    await self.has_room.wait()
-        except Exception as error:
+    def _spawn(self, work: Coroutine[None, None, None]) -> None:
+        task = asyncio.create_task(work)
+        self.tasks.add(task)
+        task.add_done_callback(self._reap)
+
+    def _reap(self, task: asyncio.Task[None]) -> None:
+        self.tasks.discard(task)
+        if not task.cancelled() and (error := task.exception()):
             self.failure = error
             self.wake.set()
-        finally:
-            lane.workers -= 1
-            if not lane.workers:
-                del self.lanes[lane.host.name]
+
+    async def _fetch(self, lane: Lane) -> None:
+        while lane.queue:
+            page = lane.queue.popleft()
+            answer = await self.reader.obtain(page)
+            # Answers that arrive together are read together. Parsing empties the processor's cache,
+            # so to alternate with fetching would slow both.
+            self.answers.append((page, answer, lane))
+            if len(self.answers) == 1:
+                self._spawn(self._read())
+            self.held_bytes += len(answer.body) if isinstance(answer, Response) else 0
+            while self.held_bytes >= COMMIT_BYTES:
+                self.has_room.clear()
                 self.wake.set()
+                await self.has_room.wait()
+        lane.workers -= 1
+        if not lane.workers:
+            del self.lanes[lane.host.name]
+
+    async def _read(self) -> None:
+        while self.answers:
+            first, answer, lane = self.answers[0]
+            for page in self.twins[first.digest]:  # It may grow while a page is read.
+                self._add(await self.reader.read(page, answer), lane)
+            del self.twins[first.digest]
+            self.answers.popleft()
+        if not self.lanes:
+            self.wake.set()
 
     def _add(self, outcome: Outcome, lane: Lane) -> None:
         self.outcomes.append(outcome)

@@ -141,7 +141,7 @@ class Migration(migrations.Migration):
         ),
         migrations.AddIndex(
             model_name='page',
-            index=models.Index(fields=['run', 'state', 'id'], name='page_by_state'),
+            index=models.Index(fields=["state", "run", "id"], name='page_by_state'),
         ),
         migrations.AddIndex(
             model_name='page',

@@ -18,6 +18,8 @@ def narrow(text: str) -> str:
     return text if text.isascii() else text.translate(_NARROW)
 
 
+# Most prices look like this, and mean the same in every locale.
+_PLAIN = re.compile(r"[$€£¥]?((?:[1-9]\d{0,2}(?:,\d{3}){1,4}|\d{1,15})\.\d\d?|\d{1,15})")
 _NUMBER = re.compile(
     r"(?:\d{1,3}(?:[ ']\d{3})+(?!\d)(?:[.,]\d+)?|\d+(?:[.,]\d+)*|(?<![\w.])\.\d+)(?P<exponent>[eE][-+]?\d{1,3}\b)?"
 )
@@ -42,6 +44,8 @@ _MAX_DIGITS = 300
 
 
 def to_float(value: Any, document: Document, mark: str | None = None) -> float | None:
+    if mark is None and isinstance(value, str) and (plain := _PLAIN.fullmatch(value)):
+        return float(plain[1].replace(",", ""))
     number = _read(value, document, mark)
     if number is None:
         return None
