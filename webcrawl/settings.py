@@ -76,11 +76,12 @@ LOGIN_REDIRECT_URL = "spiders"
 # Browsers share cookies between the ports of a host, so Django's own names would clash with other local apps.
 SESSION_COOKIE_NAME = "webcrawl_session"
 CSRF_COOKIE_NAME = "webcrawl_csrf"
+CSRF_FAILURE_VIEW = "webcrawl.web.views.stale_form"
 
 REST_FRAMEWORK = {
     "DEFAULT_AUTHENTICATION_CLASSES": ["webcrawl_accounts.access.BearerAuthentication"],
     "DEFAULT_PERMISSION_CLASSES": ["webcrawl_accounts.access.RolePermission"],
-    "DEFAULT_PARSER_CLASSES": ["webcrawl.web.api.JsonParser"],
+    "DEFAULT_PARSER_CLASSES": [],
     "DEFAULT_RENDERER_CLASSES": ["rest_framework.renderers.JSONRenderer"],
     "DEFAULT_CONTENT_NEGOTIATION_CLASS": "webcrawl.web.api.AlwaysJson",
     "EXCEPTION_HANDLER": "webcrawl.web.api.handle_exception",

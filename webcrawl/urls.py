@@ -1,1 +1,69 @@
-urlpatterns=[]
+from django.urls import include, path, register_converter
+from django.urls.converters import IntConverter, StringConverter
+
+from webcrawl.web import views
+from webcrawl_accounts import views as accounts
+from webcrawl_items import api as items_api
+from webcrawl_items import views as items
+from webcrawl_runs import api as runs_api
+from webcrawl_runs import views as runs
+from webcrawl_spiders import api as spiders_api
+from webcrawl_spiders import views as spiders
+
+
+# What these refuse would be an error in the database, not a miss.
+class IdConverter(IntConverter):
+    regex = "[0-9]{1,18}"
+
+
+class NameConverter(StringConverter):
+    regex = r"[^/\x00]+"
+
+
+register_converter(IdConverter, "id")
+register_converter(NameConverter, "name")
+
+api = [
+    path("spiders/", spiders_api.SpiderList.as_view()),
+    path("spiders/<name:name>/", spiders_api.SpiderDetail.as_view()),
+    path("spiders/<name:name>/runs/", runs_api.SpiderRuns.as_view()),
+    path("preview/", spiders_api.Preview.as_view()),
+    path("rules-schema/", spiders_api.RulesSchema.as_view()),
+    path("runs/", runs_api.RunList.as_view()),
+    path("runs/<id:run_id>/", runs_api.RunDetail.as_view()),
+    path("runs/<id:run_id>/items/", items_api.RunItems.as_view()),
+    path("runs/<id:run_id>/pages/", runs_api.RunPages.as_view()),
+    path("runs/<id:run_id>/log/", runs_api.RunLog.as_view()),
+    path("runs/<id:run_id>/<slug:action>/", runs_api.RunControl.as_view()),
+]
+
+urlpatterns = [
+    path("", spiders.spider_list, name="spiders"),
+    path("new/", spiders.editor, name="new-spider"),
+    path("preview/", spiders.preview, name="preview"),
+    path("try-demo/", spiders.try_demo, name="try-demo"),
+    path("spiders/<name:name>/", spiders.spider_detail, name="spider"),
+    path("spiders/<name:name>/edit/", spiders.editor, name="edit-spider"),
+    path("spiders/<name:name>/run/", spiders.run_spider, name="run-spider"),
+    path("spiders/<name:name>/delete/", spiders.delete, name="delete-spider"),
+    path("runs/", runs.run_list, name="runs"),
+    path("runs/<id:run_id>/", runs.run_detail, name="run"),
+    path("runs/<id:run_id>/items/", items.item_table, name="items"),
+    path("runs/<id:run_id>/download/", items.download, name="download"),
+    path("runs/<id:run_id>/pages/", runs.page_table, name="pages"),
+    path("runs/<id:run_id>/pages/<id:page_id>/", runs.page_source, name="page-source"),
+    path("runs/<id:run_id>/delete/", runs.delete, name="delete-run"),
+    path("runs/<id:run_id>/<slug:action>/", runs.control, name="control"),
+    path("sign-in/", accounts.SignInView.as_view(), name="sign-in"),
+    path("sign-out/", accounts.sign_out, name="sign-out"),
+    path("setup/<str:code>/", accounts.first_admin),
+    path("demo/", views.demo_shop, name="demo"),
+    path("demo/<str:page>", views.demo_shop),
+    path("healthz", views.health),
+    path("api/v1/", include(api)),
+]
+
+handler400 = views.bad_request
+handler403 = views.forbidden
+handler404 = views.not_found
+handler500 = views.server_error

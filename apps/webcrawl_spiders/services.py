@@ -1,7 +1,7 @@
 from pathlib import Path
 
 from django.db import IntegrityError, transaction
-from django.db.models import QuerySet
+from django.db.models import Max, QuerySet
 
 from webcrawl import demo
 from webcrawl.errors import Conflict
@@ -59,3 +59,9 @@ def _add_version(spider: Spider, loaded: LoadedRules, user: User | None) -> Vers
         description=loaded.rules.description or source.url or source.urls[0],
         created_by=user,
     )
+
+
+def latest_versions(spiders: list[Spider]) -> dict[int, Version]:
+    """By spider, in one query."""
+    newest = Version.objects.filter(spider__in=spiders).values("spider").annotate(newest=Max("pk")).values("newest")
+    return {version.spider_id: version for version in Version.objects.filter(pk__in=newest)}

@@ -1,0 +1,64 @@
+"""The websocket of a run. Each message is a whole snapshot, so a client that misses one loses nothing."""
+
+import asyncio
+
+from channels.db import database_sync_to_async
+from channels.generic.websocket import AsyncWebsocketConsumer
+
+from webcrawl.rules.values import dump_json
+from webcrawl_accounts.services import user_for_header
+from webcrawl_runs.live import Hub
+from webcrawl_runs.models import Run
+from webcrawl_runs.shapes import run_as_json
+from webcrawl_runs.views import render_regions
+
+
+def _poll(known: dict[int, object]) -> dict[int, tuple[object, str]]:
+    runs = Run.objects.select_related("spider", "version").defer("version__text").in_bulk(list(known))
+    changes: dict[int, tuple[object, str]] = {}
+    for run_id, before in known.items():
+        run = runs.get(run_id)
+        signature = (run.state, run.counts, run.report_data, run.next_wake_at) if run else "deleted"
+        if signature != before:
+            snapshot = run_as_json(run) | {"html": render_regions(run)} if run else {"id": run_id, "deleted": True}
+            changes[run_id] = signature, dump_json(snapshot)
+    return changes
+
+
+hub = Hub(_poll)
+
+
+class RunConsumer(AsyncWebsocketConsumer):  # type: ignore[misc]
+    sender: asyncio.Task[None] | None = None
+
+    async def connect(self) -> None:
+        run_id = int(self.scope["url_route"]["kwargs"]["run_id"])
+        if not await self._may_watch(run_id):
+            await self.close()
+            return
+        await self.accept()
+        self.sender = asyncio.create_task(self._send_snapshots(run_id))
+
+    async def disconnect(self, code: int) -> None:
+        if self.sender:
+            self.sender.cancel()
+            await asyncio.gather(self.sender, return_exceptions=True)
+
+    async def _may_watch(self, run_id: int) -> bool:
+        headers = {name.decode("latin-1"): value.decode("latin-1") for name, value in self.scope["headers"]}
+        # A browser sends its cookie with any site's websocket, so a session counts only from our own pages.
+        is_own_page = "origin" not in headers or headers["origin"].partition("://")[2] == headers.get("host")
+        has_session = is_own_page and self.scope["user"].is_authenticated
+
+        def look_up() -> bool:
+            is_known = has_session or user_for_header(headers.get("authorization", "")) is not None
+            return is_known and Run.objects.filter(pk=run_id).exists()
+
+        return bool(await database_sync_to_async(look_up)())
+
+    async def _send_snapshots(self, run_id: int) -> None:
+        changed = asyncio.Event()
+        with hub.watch(run_id, changed) as watched:
+            while await changed.wait():
+                changed.clear()
+                await self.send(watched.snapshot)

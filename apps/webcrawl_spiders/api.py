@@ -1,0 +1,76 @@
+from typing import Any, cast
+
+from rest_framework.request import Request
+from rest_framework.response import Response
+from rest_framework.views import APIView
+
+from webcrawl.rules.loading import load_rules
+from webcrawl.rules.schema import Rules
+from webcrawl.rules.yaml_text import dump_yaml, parse_yaml
+from webcrawl.web.api import body_of, paged
+from webcrawl.web.query import BadInput, id_cursor
+from webcrawl_accounts.models import User
+from webcrawl_crawling.deleting import delete_spider
+from webcrawl_spiders import services
+from webcrawl_spiders.lookups import spider_or_404
+from webcrawl_spiders.models import Spider, Version
+from webcrawl_spiders.previews import preview_rules
+
+
+def _summary(spider: Spider, version: Version) -> dict[str, Any]:
+    return {
+        "name": spider.name,
+        "description": version.description,
+        "version": version.number,
+        "created_at": spider.created_at,
+        "updated_at": version.created_at,
+    }
+
+
+def _whole(version: Version) -> dict[str, Any]:
+    return _summary(version.spider, version) | {"rules": parse_yaml(version.text).data, "yaml": version.text}
+
+
+def _rules_text(body: dict[str, Any]) -> str:
+    if "rules" not in body:
+        raise BadInput("rules", 'The rules are missing. Send {"rules": {...}} or {"rules": "yaml text"}.')
+    return body["rules"] if isinstance(body["rules"], str) else dump_yaml(body["rules"])
+
+
+class SpiderList(APIView):
+    def get(self, request: Request) -> Response:
+        def fetch(limit: int) -> list[tuple[Spider, Version]]:
+            after = id_cursor(request.GET, default=0)
+            spiders = list(services.server_spiders().filter(pk__gt=after).order_by("pk")[:limit])
+            versions = services.latest_versions(spiders)
+            return [(spider, versions[spider.pk]) for spider in spiders if spider.pk in versions]
+
+        return paged(request, fetch, lambda pair: pair[0].pk, lambda pair: _summary(*pair))
+
+    def post(self, request: Request) -> Response:
+        text = _rules_text(body_of(request, rules=(dict, str)))
+        return Response(_whole(services.save_spider(text, cast(User, request.user))), 201)
+
+
+class SpiderDetail(APIView):
+    def get(self, request: Request, name: str) -> Response:
+        return Response(_whole(spider_or_404(name).latest_version()))
+
+    def put(self, request: Request, name: str) -> Response:
+        text = _rules_text(body_of(request, rules=(dict, str)))
+        return Response(_whole(services.save_spider(text, cast(User, request.user), spider_or_404(name))))
+
+    def delete(self, request: Request, name: str) -> Response:
+        delete_spider(spider_or_404(name))
+        return Response(status=204)
+
+
+class Preview(APIView):
+    def post(self, request: Request) -> Response:
+        body = body_of(request, rules=(dict, str), params=dict)
+        return Response(preview_rules(load_rules(_rules_text(body)), body.get("params", {}), fresh=True).as_json())
+
+
+class RulesSchema(APIView):
+    def get(self, request: Request) -> Response:
+        return Response(Rules.model_json_schema())

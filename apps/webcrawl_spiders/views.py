@@ -1,0 +1,133 @@
+from typing import Any, cast
+
+from django.contrib import messages
+from django.core.paginator import Paginator
+from django.db.models import OuterRef, Subquery, Sum
+from django.http import HttpRequest, HttpResponse, JsonResponse
+from django.shortcuts import redirect, render
+from django.template.loader import render_to_string
+from django.views.decorators.http import require_POST
+
+from webcrawl import demo
+from webcrawl.errors import Conflict
+from webcrawl.rules.errors import PageError, Problem, RulesError
+from webcrawl.rules.loading import load_rules
+from webcrawl.rules.params import typed_params
+from webcrawl.rules.values import as_text, clean_text
+from webcrawl.web.query import MAX_ID, id_cursor, number
+from webcrawl_accounts.models import User
+from webcrawl_crawling.deleting import delete_spider
+from webcrawl_runs.models import Run
+from webcrawl_runs.services import start_run
+from webcrawl_runs.views import recent_runs
+from webcrawl_spiders import services
+from webcrawl_spiders.lookups import spider_or_404
+from webcrawl_spiders.previews import preview_rules
+
+SPIDERS_PER_PAGE = 50
+PREVIEW_ROWS = 100
+
+
+def spider_list(request: HttpRequest) -> HttpResponse:
+    search = clean_text(request.GET.get("q", "")).strip()
+    last_run = Run.objects.filter(spider=OuterRef("pk")).order_by("-pk").values("pk")[:1]
+    found = services.server_spiders().filter(name__icontains=search).annotate(last_run=Subquery(last_run))
+    page = Paginator(found.order_by("name"), SPIDERS_PER_PAGE).get_page(request.GET.get("page"))
+    spiders = list(page)
+    versions = services.latest_versions(list(spiders))
+    runs = Run.objects.in_bulk([spider.last_run for spider in spiders if spider.last_run])
+    rows = [(spider, versions.get(spider.pk), runs.get(spider.last_run)) for spider in spiders]
+    return render(request, "spiders/list.html", {"rows": rows, "page": page, "search": search})
+
+
+def spider_detail(request: HttpRequest, name: str) -> HttpResponse:
+    spider = spider_or_404(name)
+    version = spider.latest_version()
+    params = [
+        (param, isinstance(value, list), "\n".join(map(as_text, value if isinstance(value, list) else [value])))
+        for param, value in load_rules(version.text).rules.params.items()
+    ]
+    context = recent_runs(spider.runs.all(), id_cursor(request.GET, default=MAX_ID))
+    return render(request, "spiders/detail.html", context | {"spider": spider, "version": version, "params": params})
+
+
+def editor(request: HttpRequest, name: str | None = None) -> HttpResponse:
+    spider = spider_or_404(name) if name else None
+    version = spider.latest_version() if spider else None
+    text = version.text if version else demo.spider_rules().replace("name: demo-shop", "name: my-spider")
+    context: dict[str, Any] = {"spider": spider, "text": text, "based_on": version.number if version else 0}
+    if request.method != "POST":
+        return render(request, "spiders/editor.html", context)
+    user = cast(User, request.user)
+    context["text"] = clean_text(request.POST.get("rules", ""))
+    context["based_on"] = int(number(request.POST, "based_on", default=0, least=0, most=2**31))
+    try:
+        saved = services.save_spider(context["text"], user, spider, based_on=context["based_on"])
+    except (RulesError, Conflict) as error:
+        messages.error(request, f"Not saved. {str(error).splitlines()[0]}")
+        return render(request, "spiders/editor.html", context | {"unsaved": True}, status=400)
+    if "run" in request.POST:
+        return redirect("run", start_run(saved, {}, user).pk)
+    messages.success(request, f"Saved as version {saved.number}.")
+    return redirect("edit-spider", saved.spider.name)
+
+
+@require_POST
+def preview(request: HttpRequest) -> HttpResponse:
+    context: dict[str, Any] = {}
+    try:
+        loaded = load_rules(request.POST.get("rules", ""))
+        context["notices"] = loaded.notices
+        shown = preview_rules(loaded, {}, fresh="fresh" in request.POST)
+        context |= {"preview": shown, "records": shown.records[:PREVIEW_ROWS], "columns": list(shown.tally.filled)}
+    except RulesError as error:
+        context["problems"] = error.problems
+    except PageError as error:
+        context["error"] = error
+
+    def marks(problems: list[Problem], kind: str) -> list[dict[str, Any]]:
+        return [{"line": problem.line or 1, "text": problem.message, "type": kind} for problem in problems]
+
+    return JsonResponse({
+        "marks": marks(context.get("problems", []), "error") + marks(context.get("notices", []), "warning"),
+        "html": render_to_string("spiders/_preview.html", context),
+    })  # fmt: skip
+
+
+@require_POST
+def run_spider(request: HttpRequest, name: str) -> HttpResponse:
+    spider = spider_or_404(name)
+    version = spider.latest_version()
+    defaults = load_rules(version.text).rules.params
+    typed = [
+        (param, line.strip())
+        for param, default in defaults.items()
+        if (text := request.POST.get(f"param.{param}")) is not None and (text or default is not None)
+        for line in (filter(str.strip, text.splitlines()) if isinstance(default, list) else [text])
+    ]
+    params = typed_params(defaults, typed)
+    if earlier := spider.runs.filter(pk=int(number(request.POST, "like", default=0, least=0, most=2**53))).first():
+        # Only what that run overrode: a default that has been edited since should take effect.
+        before = load_rules(earlier.version.text).rules.params
+        params = {key: value for key, value in earlier.params.items() if key in defaults and value != before.get(key)}
+    try:
+        return redirect("run", start_run(version, params, cast(User, request.user)).pk)
+    except (RulesError, Conflict) as error:
+        messages.error(request, f"The run did not start. {error}")
+        return redirect("spider", name)
+
+
+@require_POST
+def try_demo(request: HttpRequest) -> HttpResponse:
+    user = cast(User, request.user)
+    return redirect("run", start_run(services.ensure_demo_spider(user).latest_version(), {}, user).pk)
+
+
+def delete(request: HttpRequest, name: str) -> HttpResponse:
+    spider = spider_or_404(name)
+    if request.method != "POST":
+        items = spider.runs.aggregate(items=Sum("item_count"))["items"] or 0
+        return render(request, "spiders/delete.html", {"spider": spider, "runs": spider.runs.count(), "items": items})
+    delete_spider(spider)
+    messages.success(request, f"Deleted {name}.")
+    return redirect("spiders")

@@ -1,0 +1,89 @@
+"""Template filters. Crawled text passes through these, and stays text."""
+
+from datetime import UTC, datetime
+from typing import Any
+
+from django import template
+from django.utils.html import format_html, format_html_join
+from django.utils.safestring import SafeString
+
+from webcrawl.demo.shop import URL as DEMO_URL
+from webcrawl.rules.values import as_text
+
+register = template.Library()
+MAX_CELL_CHARACTERS = 400
+MAX_CELL_ELEMENTS = 8
+
+
+@register.filter
+def count(number: float) -> str:
+    return f"{number:,.0f}"
+
+
+@register.filter
+def pairs(mapping: dict[str, Any]) -> list[tuple[str, Any]]:
+    """In a template, `mapping.items` would find a user's field named "items"."""
+    return list(mapping.items())
+
+
+@register.filter
+def percent(share: float) -> str:
+    """Never rounds to all or none, which would hide a few gaps."""
+    return f"{min(0.99, max(0.01, share)) if 0 < share < 1 else share:.0%}"
+
+
+@register.filter
+def duration(seconds: float) -> str:
+    if seconds < 60:
+        return f"{seconds:.1f} s" if seconds < 10 else f"{seconds:.0f} s"
+    minutes, rest = divmod(int(seconds), 60)
+    return f"{minutes} min {rest} s" if minutes < 60 else f"{minutes // 60} h {minutes % 60} min"
+
+
+@register.filter
+def moment(value: datetime | float | None, style: str = "full") -> str:
+    """In UTC; a script shows it in the reader's zone."""
+    if not value:
+        return ""
+    at = value if isinstance(value, datetime) else datetime.fromtimestamp(value, UTC)
+    text = f"{at:%H:%M:%S}" if style == "clock" else f"{at:%Y-%m-%d %H:%M} UTC"
+    return format_html('<time datetime="{}" data-style="{}">{}</time>', at.isoformat(timespec="seconds"), style, text)
+
+
+@register.filter
+def link(text: str) -> SafeString:
+    """Clickable only if it is a web address."""
+    if not text.startswith(("http://", "https://")) or " " in text:
+        return format_html("{}", _shorten(text))
+    target = f"/demo/{text.removeprefix(DEMO_URL)}" if text.startswith(DEMO_URL) else text
+    shown = _shorten(text.partition("//")[2])
+    return format_html('<a href="{}" target="_blank" rel="noopener noreferrer nofollow">{}</a>', target, shown)
+
+
+@register.simple_tag
+def cells(data: dict[str, Any], columns: list[str], lost: list[str], lost_label: str = "not read") -> SafeString:
+    return format_html_join("", "{}", ((_cell(data.get(name), lost_label if name in lost else "null"),) for name in columns))
+
+
+def _cell(value: Any, null_label: str) -> SafeString:
+    if value is None or value == "" or value == []:
+        return format_html('<td class="blank">{}</td>', null_label if value is None else "empty")
+    if isinstance(value, int | float):
+        return format_html('<td class="number">{}</td>', as_text(value))
+    if isinstance(value, list):
+        chips = format_html_join(" ", '<span class="chip">{}</span>', ((link(as_text(v)),) for v in value[:MAX_CELL_ELEMENTS]))
+        more = f"+{len(value) - MAX_CELL_ELEMENTS:,} more" if len(value) > MAX_CELL_ELEMENTS else ""
+        return format_html('<td><div class="value" tabindex="-1">{} <small>{}</small></div></td>', chips, more)
+    return format_html('<td><div class="value" tabindex="-1">{}</div></td>', link(as_text(value)))
+
+
+def _shorten(text: str) -> str:
+    return text if len(text) <= MAX_CELL_CHARACTERS else text[:MAX_CELL_CHARACTERS] + "…"
+
+
+@register.filter
+def sparkline(values: list[float]) -> str:
+    """The points of a line in a box of 100 by 24."""
+    top = max(values, default=0) or 1
+    step = 100 / max(1, len(values) - 1)
+    return " ".join(f"{index * step:.1f},{23 - value / top * 21:.1f}" for index, value in enumerate(values))

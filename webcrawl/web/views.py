@@ -1,0 +1,57 @@
+"""Pages that belong to no app: health, the demo shop, and errors."""
+
+from django.contrib.auth.decorators import login_not_required
+from django.db import Error, connection
+from django.http import HttpRequest, HttpResponse, JsonResponse
+from django.shortcuts import render
+from django.template.loader import render_to_string
+
+from webcrawl.demo import shop
+from webcrawl.web.api import error_body
+
+
+@login_not_required
+def health(request: HttpRequest) -> HttpResponse:
+    try:
+        with connection.cursor() as cursor:
+            cursor.execute("SELECT 1")
+    except Error:
+        return JsonResponse({"status": "the database cannot be reached"}, status=503)
+    return JsonResponse({"status": "ok"})
+
+
+@login_not_required
+def demo_shop(request: HttpRequest, page: str = "") -> HttpResponse:
+    shown = shop.render(page)
+    return HttpResponse(shown.text, shown.content_type, shown.status)
+
+
+def _error(request: HttpRequest, status: int, title: str, message: str) -> HttpResponse:
+    if request.path.startswith("/api/"):
+        return JsonResponse(error_body(message), status=status)
+    context = {"title": title, "message": message}
+    if status == 500:  # The usual page reads the user from the database, which may be what failed.
+        return HttpResponse(render_to_string("error.html", context), status=status)
+    return render(request, "error.html", context, status=status)
+
+
+def bad_request(request: HttpRequest, exception: Exception) -> HttpResponse:
+    return _error(request, 400, "That request cannot be used", str(exception))
+
+
+def forbidden(request: HttpRequest, exception: Exception) -> HttpResponse:
+    return _error(request, 403, "Not allowed", str(exception))
+
+
+def stale_form(request: HttpRequest, reason: str = "") -> HttpResponse:
+    message = f"Go back, reload the page and try again. Behind a proxy, pass on Host and X-Forwarded-Proto. ({reason})"
+    return _error(request, 403, "This form is out of date", message)
+
+
+def not_found(request: HttpRequest, exception: Exception) -> HttpResponse:
+    known = exception.args and isinstance(exception.args[0], str)
+    return _error(request, 404, "Not found", str(exception) if known else "There is nothing at this address.")
+
+
+def server_error(request: HttpRequest) -> HttpResponse:
+    return _error(request, 500, "Something went wrong", "The fault is webcrawl's. The server's log has the details.")
