@@ -39,7 +39,9 @@ def migrate() -> int:
 
 def _shipped() -> set[tuple[str, str]]:
     """By file name: to load the migrations would add a tenth of a second to every command."""
-    return {(app.label, file.stem) for app in apps.get_app_configs() for file in Path(app.path).glob("migrations/0*.py")}
+    return {
+        (app.label, file.stem) for app in apps.get_app_configs() for file in Path(app.path).glob("migrations/0*.py")
+    }
 
 
 def _applied() -> set[tuple[str, str]]:

@@ -47,7 +47,9 @@ def secret_key() -> str:
                 draft.unlink()
         return file.read_text().strip()
     except OSError as error:
-        raise ConfigError(f"{file} cannot be used: {error.strerror}. Set WEBCRAWL_HOME to a folder of yours.") from error
+        raise ConfigError(
+            f"{file} cannot be used: {error.strerror}. Set WEBCRAWL_HOME to a folder of yours."
+        ) from error
 
 
 def database() -> dict[str, Any]:

@@ -16,6 +16,7 @@ DATABASES = {"default": config.database()}
 # Nothing is built from the Host header that another person would follow, so any name of this machine works.
 ALLOWED_HOSTS = ["*"]
 ROOT_URLCONF = "webcrawl.urls"
+APPEND_SLASH = False  # A client would follow the redirect with a GET, and take a list for the answer to its POST.
 DEFAULT_AUTO_FIELD = "django.db.models.BigAutoField"
 TIME_ZONE = "UTC"
 USE_I18N = False

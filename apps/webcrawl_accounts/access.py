@@ -37,7 +37,9 @@ class BearerAuthentication(BaseAuthentication):
     def authenticate(self, request: Request) -> tuple[User, None]:
         if user := user_for_header(request.headers.get("Authorization", "")):
             return user, None
-        raise AuthenticationFailed("Send a valid token as `Authorization: Bearer TOKEN`. `webcrawl token USER` makes one.")
+        raise AuthenticationFailed(
+            "Send a valid token as `Authorization: Bearer TOKEN`. `webcrawl token USER` makes one."
+        )
 
     def authenticate_header(self, request: Request) -> str:
         return "Bearer"

@@ -32,6 +32,9 @@ def first_admin(request: HttpRequest, code: str) -> HttpResponse:
         return render(request, "accounts/link_used.html", status=410)
     form = FirstAdminForm(request.POST or None)
     if form.is_valid():
-        login(request, services.set_password(form.cleaned_data["username"], form.cleaned_data["password"], User.Role.ADMIN))
+        login(
+            request,
+            services.set_password(form.cleaned_data["username"], form.cleaned_data["password"], User.Role.ADMIN),
+        )
         return redirect("spiders")
     return render(request, "accounts/first_admin.html", {"form": form})

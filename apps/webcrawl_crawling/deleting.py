@@ -33,7 +33,9 @@ def delete_runs(spider: Spider, runs: Sequence[Run]) -> None:
         Spider.objects.filter(pk=spider.pk).delete()
 
 
-def _delete_unused(stored: QuerySet[Body] | QuerySet[Content], used: QuerySet[Page, object] | QuerySet[Item, object]) -> None:
+def _delete_unused(
+    stored: QuerySet[Body] | QuerySet[Content], used: QuerySet[Page, object] | QuerySet[Item, object]
+) -> None:
     # EXCEPT sorts or hashes. NOT IN would compare each row with each on Postgres, once the list outgrows memory.
     stored.filter(digest__in=stored.values("digest").difference(used)).delete()
 

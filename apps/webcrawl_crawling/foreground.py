@@ -31,14 +31,18 @@ def sole_command(file: Path, params: Mapping[str, Any]) -> Iterator[None]:
     try:
         lock.acquire()
     except Timeout:
-        raise Conflict(f"{file.name} is already being crawled with these params. Wait for that command, or stop it.") from None
+        raise Conflict(
+            f"{file.name} is already being crawled with these params. Wait for that command, or stop it."
+        ) from None
     try:
         yield
     finally:
         lock.release()
 
 
-def open_run(file: Path, loaded: LoadedRules, params: Mapping[str, Any], *, fresh: bool, retry: bool) -> tuple[Run, str]:
+def open_run(
+    file: Path, loaded: LoadedRules, params: Mapping[str, Any], *, fresh: bool, retry: bool
+) -> tuple[Run, str]:
     """The run to work on, and what to tell the user about the choice."""
     tick()
     version = version_for_file(file, loaded)

@@ -124,7 +124,9 @@ class Recorder:
                 state, cause, reason = "failed", error.cause, error.message
                 totals.failed += 1
             if response is None:
-                rows.append((page.id, state, outcome.retry_at or now, error and error.status, now, None, None, cause, reason))
+                rows.append(
+                    (page.id, state, outcome.retry_at or now, error and error.status, now, None, None, cause, reason)
+                )
                 continue
             digest = None
             if self.runtime.store_pages and not result.excuse:
@@ -163,7 +165,9 @@ def _report_on(outcomes: list[Outcome], report: Report) -> list[tuple[Level, str
             report.notes[result.note] = report.notes.get(result.note, 0) + 1
         if error and outcome.retry_at:
             report.retries += 1
-            lines.append(("warning", f"{error.cause} at {url}: trying again in {outcome.retry_at - time.time():.0f} s."))
+            lines.append(
+                ("warning", f"{error.cause} at {url}: trying again in {outcome.retry_at - time.time():.0f} s.")
+            )
         elif error and not result.excuse:
             report.fatal = error.message if result.fails_run else report.fatal
             lines.append(("error", f"Failed: {url}: {error.message}"))

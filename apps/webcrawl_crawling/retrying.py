@@ -18,7 +18,9 @@ from webcrawl_runs.models import Mark, Memory, Page, Run
 def retry_run(run_id: int, by: str, *, foreground: bool = False) -> Run:
     run = leases.lock_run(run_id)
     if not run.can_retry:
-        raise Conflict(f"Run {run.pk} is {run.state}, with {run.failed} failed pages. Only an ended run's can be retried.")
+        raise Conflict(
+            f"Run {run.pk} is {run.state}, with {run.failed} failed pages. Only an ended run's can be retried."
+        )
     if run.stopped_by:
         raise Conflict(f"Run {run.pk} has used up its runtime.{run.stopped_by}, so it cannot go on. Start a new run.")
     services.refuse_if_foreground(run, foreground, "Repeat that command with --retry.")
@@ -27,7 +29,9 @@ def retry_run(run_id: int, by: str, *, foreground: bool = False) -> Run:
     _forget_incomplete_work(run)
     # A row whose page robots.txt disallowed was incomplete too, so its page must bring it back.
     again = run.pages.filter(Q(state=Page.State.FAILED) | Q(state=Page.State.SKIPPED, cause=DISALLOWED))
-    again.update(state=Page.State.QUEUED, due_at=time.time(), attempts=0, crashes=0, cause="", reason="", body_digest=None)
+    again.update(
+        state=Page.State.QUEUED, due_at=time.time(), attempts=0, crashes=0, cause="", reason="", body_digest=None
+    )
     Memory.objects.filter(run=run).exclude(key="cookies").delete()
     by_state = dict(run.pages.values_list("state").annotate(Count("id")))
     run.discovered, run.done = sum(by_state.values()), by_state.get(Page.State.DONE, 0)

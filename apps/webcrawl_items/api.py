@@ -30,5 +30,8 @@ class RunItems(APIView):
             return download_response(run, format_name, request.GET)
         after, view = bytes_cursor(request.GET), view_of(request.GET)
         return paged(
-            request, lambda limit: list_items(run, after=after, limit=limit, **view), lambda item: item.position.hex(), _as_json
+            request,
+            lambda limit: list_items(run, after=after, limit=limit, **view),
+            lambda item: item.position.hex(),
+            _as_json,
         )

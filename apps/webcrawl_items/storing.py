@@ -68,7 +68,9 @@ class ItemWriter:
             lost = dump_json(record.lost_fields) if record.lost_fields else None
             rejected = bool(record.rejected)
             key = None if rejected else record.key
-            rows.append((rejected, position, digest, key, record.url, page_id, fetched_at, lost, record.rejected or None))
+            rows.append(
+                (rejected, position, digest, key, record.url, page_id, fetched_at, lost, record.rejected or None)
+            )
         SQL["insert_contents"](sorted(contents.items()), spider=self.spider_id)
         return [by_position[position] for (position,) in sorted(SQL["insert_items"](rows, run=self.run_id))]
 
@@ -93,7 +95,9 @@ class ItemWriter:
         self.report.duplicates += len(displaced)
         losers = list(displaced)
         for at in range(0, len(losers), 500):
-            self.remove(Item.objects.filter(run_id=self.run_id, rejected__in=[False, True], position__in=losers[at : at + 500]))
+            self.remove(
+                Item.objects.filter(run_id=self.run_id, rejected__in=[False, True], position__in=losers[at : at + 500])
+            )
         return sorted(kept, key=lambda entry: entry[0].position)
 
 

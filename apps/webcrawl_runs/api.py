@@ -56,7 +56,9 @@ class SpiderRuns(APIView):
         if key and len(key) > 255:
             raise BadInput("Idempotency-Key", "An Idempotency-Key has at most 255 characters.")
         version = spider_or_404(name).latest_version()
-        return _answer(services.start_run(version, params, cast(User, request.user), idempotency_key=key).pk, deadline, 201)
+        return _answer(
+            services.start_run(version, params, cast(User, request.user), idempotency_key=key).pk, deadline, 201
+        )
 
 
 class RunDetail(APIView):

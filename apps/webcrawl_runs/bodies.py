@@ -49,4 +49,6 @@ def stored_response(page: Page, spider_id: int) -> Response | None:
         return None
     final_url, content_type, link_header = page.response
     content = zstd.decompress(body.data, _dictionary(body.dictionary_id))
-    return Response(final_url or page.url, content, content_type, page.fetched_at or 0.0, page.status or 200, link_header)
+    return Response(
+        final_url or page.url, content, content_type, page.fetched_at or 0.0, page.status or 200, link_header
+    )

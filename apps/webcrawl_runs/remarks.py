@@ -21,8 +21,15 @@ def plural(count: int, noun: str) -> str:
 def remarks(run: Run) -> list[Remark]:
     report = run.report
     tally = report.tally
-    found = [Remark(f"{plural(count, 'page')} gave nothing. {note}") for note, count in report.notes.items() if note not in run.reason]
-    found += [Remark(f"{name}: {plural(count, 'error')}, such as: {tally.examples[name]}") for name, count in tally.errors.items()]
+    found = [
+        Remark(f"{plural(count, 'page')} gave nothing. {note}")
+        for note, count in report.notes.items()
+        if note not in run.reason
+    ]
+    found += [
+        Remark(f"{name}: {plural(count, 'error')}, such as: {tally.examples[name]}")
+        for name, count in tally.errors.items()
+    ]
     if run.item_count and not run.is_active:
         empty = (name for name, count in tally.filled.items() if not count and name not in tally.errors)
         found += [Remark(f"{name}: empty in every item. Check its path in a preview.") for name in empty]
@@ -34,7 +41,7 @@ def remarks(run: Run) -> list[Remark]:
         (report.duplicates, "duplicate", "dropped", False),
     ]
     found += [Remark(f"{plural(count, noun)} {what}.", warns) for count, noun, what, warns in counted if count]
-    for end, count in report.paging_ends.items():
+    for end, count in () if run.is_active else report.paging_ends.items():
         found.append(Remark(f"Paging ended because {end}{f' ({count:,} times)' if count > 1 else ''}.", False))
     if run.stopped_by:
         found.append(Remark(f"Stopped by runtime.{run.stopped_by}.", False))

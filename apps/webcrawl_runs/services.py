@@ -70,7 +70,9 @@ def pause_run(run_id: int, by: str) -> Run:
 def resume_run(run_id: int, by: str, *, foreground: bool = False) -> Run:
     run = leases.lock_run(run_id)
     if run.state != Run.State.PAUSED:
-        raise Conflict(f"Run {run.pk} is {run.state}, not paused, so it cannot resume. Start a new run if it has ended.")
+        raise Conflict(
+            f"Run {run.pk} is {run.state}, not paused, so it cannot resume. Start a new run if it has ended."
+        )
     refuse_if_foreground(run, foreground, "Repeat that command to resume it.")
     return _move(run, Run.State.QUEUED, f"Resumed by {by}.")
 

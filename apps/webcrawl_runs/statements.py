@@ -58,14 +58,18 @@ class Statement:
         names = ", ".join(f"column{number} AS {name}" for number, (name, _) in enumerate(self.columns, 1))
         rows = ",".join([f"({','.join('?' * len(self.columns))})"] * len(batch))
         text = self.sqlite.format(batch=f"(SELECT {names} FROM (VALUES {rows})) AS batch", in_batch=f"IN ({rows})")
-        found: Rows = connection.connection.execute(text, self._bind(list(chain.from_iterable(batch)), values)).fetchall()
+        found: Rows = connection.connection.execute(
+            text, self._bind(list(chain.from_iterable(batch)), values)
+        ).fetchall()
         return found
 
     def _on_postgres(self, batch: Sequence[tuple[Any, ...]], values: dict[str, Any]) -> Rows:
         from psycopg import Cursor  # Django's own cursor would spell out every body in hexadecimal.
 
         with Cursor(connection.connection) as cursor:
-            cursor.execute(self.postgres.encode(), self._bind(list(map(list, zip(*batch, strict=True))), values), binary=True)
+            cursor.execute(
+                self.postgres.encode(), self._bind(list(map(list, zip(*batch, strict=True))), values), binary=True
+            )
             return cursor.fetchall() if cursor.description else []
 
 

@@ -8,6 +8,7 @@ const editor = ace.edit(textarea.insertAdjacentElement("beforebegin", document.c
   value: textarea.value,
   useWorker: false,
   tabSize: 2,
+  wrap: true,
   showPrintMargin: false,
   showFoldWidgets: false,
   displayIndentGuides: false,

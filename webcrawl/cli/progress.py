@@ -42,7 +42,9 @@ async def show_progress(run_id: int) -> None:
 
 def summary(run: Run) -> list[str]:
     state = "is held" if run.state == Run.State.HELD else "is partial" if run.state == Run.State.PARTIAL else run.state
-    pages = ", ".join(f"{run.counts[name]:,} {name}" for name in ("done", "failed", "skipped", "waiting") if run.counts[name])
+    pages = ", ".join(
+        f"{run.counts[name]:,} {name}" for name in ("done", "failed", "skipped", "waiting") if run.counts[name]
+    )
     lines = [
         f"Run {run.pk} {state}: {plural(run.item_count, 'item')} in {run.report.active_seconds:,.1f} s. Pages: {pages or 'none'}.",
         *filter(None, [run.reason]),

@@ -54,10 +54,14 @@ def run_server(host: str, port: int, workers: int) -> None:
 
 def _listen(host: str, port: int) -> socket.socket:
     try:
-        listener = socket.create_server((host, port), family=socket.AF_INET6 if ":" in host else socket.AF_INET, backlog=1024)
+        listener = socket.create_server(
+            (host, port), family=socket.AF_INET6 if ":" in host else socket.AF_INET, backlog=1024
+        )
     except OSError as error:
         reason = os.strerror(error.errno) if error.errno and error.errno > 0 else "no such address"
-        raise ConfigError(f"Cannot listen on {host}, port {port}: {reason}. Choose another --port or --host.") from error
+        raise ConfigError(
+            f"Cannot listen on {host}, port {port}: {reason}. Choose another --port or --host."
+        ) from error
     listener.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
     return listener
 
@@ -69,7 +73,10 @@ def _greet(host: str, port: int) -> None:
     address = f"http://{name}:{port}"
     print(f"webcrawl is running at {address}/\nIts data is in {settings.HOME}. Ctrl-C stops it.", flush=True)
     if needs_first_admin():
-        print(f"\nOpen this link to create the first admin. It works once.\n\n  {address}/setup/{make_setup_code()}/\n", flush=True)
+        print(
+            f"\nOpen this link to create the first admin. It works once.\n\n  {address}/setup/{make_setup_code()}/\n",
+            flush=True,
+        )
 
 
 def _start(role: Callable[..., None], arguments: tuple[Any, ...]) -> BaseProcess:

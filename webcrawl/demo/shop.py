@@ -12,7 +12,14 @@ from webcrawl.demo import HOST
 URL = f"http://{HOST}/"
 PAGE_SIZE = 12
 
-_FINISHES = {"Copper": "#b8693d", "Slate": "#5b6b7c", "Moss": "#5f7f52", "Ochre": "#c79226", "Indigo": "#45509c", "Clay": "#b5776b"}
+_FINISHES = {
+    "Copper": "#b8693d",
+    "Slate": "#5b6b7c",
+    "Moss": "#5f7f52",
+    "Ochre": "#c79226",
+    "Indigo": "#45509c",
+    "Clay": "#b5776b",
+}
 _THINGS = {
     "Kettle": ("kitchen", "M28 72h44l-5-32H33zM38 40c0-16 24-16 24 0M70 52l12-9"),
     "Mug": ("kitchen", "M30 32h32v38H30zM62 40c16 0 16 20 0 20"),
@@ -63,7 +70,13 @@ def _stock_the_shelves() -> list[Product]:
     kinds = list(product(_FINISHES, _THINGS))
     random.shuffle(kinds)
     return [
-        Product(number, *kind, random.randrange(900, 19_000, 50), random.randint(0, 60), date(2026, 1, 5) + timedelta(random.randint(0, 300)))
+        Product(
+            number,
+            *kind,
+            random.randrange(900, 19_000, 50),
+            random.randint(0, 60),
+            date(2026, 1, 5) + timedelta(random.randint(0, 300)),
+        )
         for number, kind in enumerate(kinds, 1)
     ]
 
@@ -79,7 +92,11 @@ def render(path: str) -> ShopPage:
         return ShopPage(_frame(f"Page {number}", _listing(number)))
     if kind in ("product", "picture") and number <= len(PRODUCTS):
         item = PRODUCTS[number - 1]
-        return ShopPage(_frame(item.title, _detail(item))) if kind == "product" else ShopPage(_picture(item), "image/svg+xml")
+        return (
+            ShopPage(_frame(item.title, _detail(item)))
+            if kind == "product"
+            else ShopPage(_picture(item), "image/svg+xml")
+        )
     return ShopPage(_frame("Not found", "<h1>No such page</h1>"), status=404)
 
 

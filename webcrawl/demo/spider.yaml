@@ -9,7 +9,7 @@ extract:
     title: h2
     price: .price | float        # "$24.50" becomes 24.5
     url: h2 a::attr(href) | abs_url
-  follow:                        # open each link for more fields
+  follow:                        # open each row's link
     field: url
     extract:
       fields:

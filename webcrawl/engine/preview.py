@@ -71,7 +71,9 @@ def preview_file(spider: RulesSpider, body: bytes, *, url: str | None, content_t
     return asyncio.run(_preview(spider, request, read_file, max_links=0))
 
 
-def preview_site(spider: RulesSpider, allowed: Sequence[Network], *, max_links: int, cache: Cache, fresh: bool = False) -> Preview:
+def preview_site(
+    spider: RulesSpider, allowed: Sequence[Network], *, max_links: int, cache: Cache, fresh: bool = False
+) -> Preview:
     """Raises PageError if the first page cannot be read. With `fresh`, what the cache holds is replaced."""
 
     async def run() -> Preview:

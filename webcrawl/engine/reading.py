@@ -37,7 +37,11 @@ class Reader:
         if isinstance(answer, PageError):
             return self._fail(page, answer)
         try:
-            parsed = await self._parse_suspect(page, answer) if page.crashes >= SUSPECT_CRASHES else self._parse(page, answer)
+            parsed = (
+                await self._parse_suspect(page, answer)
+                if page.crashes >= SUSPECT_CRASHES
+                else self._parse(page, answer)
+            )
             if isinstance(parsed, Question):
                 parsed = parsed.answer(await self.frontier.known_marks(parsed.marks))
         except PageError as error:

@@ -72,7 +72,9 @@ class Condition:
             self.tree = ast.parse(self.text, mode="eval").body
         except (SyntaxError, ValueError, RecursionError, MemoryError) as error:
             reason = getattr(error, "msg", error)
-            raise SettingError(f"{excerpt(text)} is not a condition: {reason}. Use ==, !=, <, >, in, and, or, not.") from error
+            raise SettingError(
+                f"{excerpt(text)} is not a condition: {reason}. Use ==, !=, <, >, in, and, or, not."
+            ) from error
         nodes = list(ast.walk(self.tree))
         called = {id(node.func) for node in nodes if isinstance(node, ast.Call)}
         self.names = {n.id for n in nodes if isinstance(n, ast.Name) and id(n) not in called} - set(_CONSTANTS)
@@ -83,7 +85,9 @@ class Condition:
                     "but no methods or other code. For example: price > 0 and 'lamp' in lower(title)"
                 )
         if known is not None and (unknown := sorted(self.names - set(known))):
-            raise SettingError(f"There is no field {unknown[0]!r}. {suggest_name(unknown[0], known)} Text needs quotes.")
+            raise SettingError(
+                f"There is no field {unknown[0]!r}. {suggest_name(unknown[0], known)} Text needs quotes."
+            )
         self.evaluator = EvalWithCompoundTypes(operators=_OPERATORS, functions=dict(_FUNCTIONS))
 
     def holds(self, values: dict[str, Any]) -> bool:

@@ -1,5 +1,6 @@
 """One `extract` section, compiled for one kind of page."""
 
+import re
 from typing import Any
 
 from webcrawl.rules.documents.base import Document, Kind
@@ -16,6 +17,7 @@ from webcrawl.rules.schema import Extract
 from webcrawl.rules.values import dump_json, is_blank
 
 MAX_ROWS = 500_000
+_OF_AN_ARRAY = re.compile(r"""\$?\[(?!['"])|\$\.\.|\$$""")
 
 
 class Extractor:
@@ -30,8 +32,10 @@ class Extractor:
                 scope = Scope(kind, self.selector.gives, in_record=True)
         self.fields = compile_fields(rules.fields, scope, (*at, "fields"), problems)
         paths = [path for field in rules.fields.values() for path in [*field.path, field.selector or ""]]
-        self.reads_array_whole = any(path.startswith(("$[", "[", "$..")) or path == "$" for path in paths)
-        own = [f for f in self.fields if not (isinstance(f, FixedField) or (isinstance(f, PathField) and f.of_whole_page))]
+        self.reads_array_whole = any(map(_OF_AN_ARRAY.match, paths))
+        own = [
+            f for f in self.fields if not (isinstance(f, FixedField) or (isinstance(f, PathField) and f.of_whole_page))
+        ]
         self.telling = own or [field for field in self.fields if not isinstance(field, FixedField)]
         """The fields that tell one page's rows from another's."""
 

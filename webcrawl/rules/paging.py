@@ -115,7 +115,11 @@ class Pager:
         elif self.rules.type == "cursor":
             at = signs["path"]
         else:
-            link = signs.get("selector") or signs.get("path") if self.rules.selector or self.rules.path else _header_link(document)
+            link = (
+                signs.get("selector") or signs.get("path")
+                if self.rules.selector or self.rules.path
+                else _header_link(document)
+            )
             at = request_url(document.base, as_text(link), document.link_encoding) if link else None
         if is_blank(at) or at is False:
             return End("there is no next link" if self.rules.type == "next_link" else "there is no next cursor")

@@ -170,7 +170,13 @@ class RulesSpider:
             self.follower.advance(with_nulls(trail["row"], step.added_names()), harvest)
 
     def _take_rows(
-        self, step: Step, request: Request, rows: list[dict[str, Any]], whole: bool, document: Document, harvest: Harvest
+        self,
+        step: Step,
+        request: Request,
+        rows: list[dict[str, Any]],
+        whole: bool,
+        document: Document,
+        harvest: Harvest,
     ) -> None:
         trail: Trail = request.meta
         row, url = trail["row"], document.response.url

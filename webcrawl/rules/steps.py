@@ -55,7 +55,7 @@ class Step:
             if not found:
                 readers[kind] = reader
         if not readers:
-            problems += min(faults, key=len)
+            problems += min(faults, key=lambda found: (sum("is a JSON path" in p.message for p in found), len(found)))
         return readers
 
     def row_names(self) -> list[str]:

@@ -16,9 +16,13 @@ MAX_CHARACTERS = 1_000_000
 MAX_VALUES = 100_000
 MAX_NESTING = 40
 
-_WORDS = {"": None, "~": None, "null": None, "true": True, "false": False}
+_WORDS = {
+    spelling: value
+    for word, value in {"": None, "~": None, "null": None, "true": True, "false": False}.items()
+    for spelling in (word, word.title(), word.upper())
+}
 _INTEGER = re.compile(r"0|-?[1-9][0-9]{0,99}")
-_DECIMAL = re.compile(r"-?(0|[1-9][0-9]{0,99})\.[0-9]+([eE][-+]?[0-9]{1,2})?")
+_DECIMAL = re.compile(r"-?(0|[1-9][0-9]{0,99})(\.[0-9]+|(\.[0-9]+)?[eE][-+][0-9]{1,2})")
 _CUT_SELECTOR = re.compile(r":?[ \t]+#[\w-].*")
 _PATH_KEYS = ("selector", "root", "table", "path", "while")
 _TOO_DEEP = f"The rules are nested more than {MAX_NESTING} levels deep."
@@ -171,8 +175,8 @@ def _scalar(node: Node) -> Any:
     text = _text(node)
     if getattr(node, "style", None):
         return text
-    if text.lower() in _WORDS:
-        return _WORDS[text.lower()]
+    if text in _WORDS:
+        return _WORDS[text]
     if _INTEGER.fullmatch(text):
         return int(text)
     return TypedDecimal(text) if _DECIMAL.fullmatch(text) else text

@@ -62,7 +62,9 @@ def link(text: str) -> SafeString:
 
 @register.simple_tag
 def cells(data: dict[str, Any], columns: list[str], lost: list[str], lost_label: str = "not read") -> SafeString:
-    return format_html_join("", "{}", ((_cell(data.get(name), lost_label if name in lost else "null"),) for name in columns))
+    return format_html_join(
+        "", "{}", ((_cell(data.get(name), lost_label if name in lost else "null"),) for name in columns)
+    )
 
 
 def _cell(value: Any, null_label: str) -> SafeString:
@@ -71,7 +73,9 @@ def _cell(value: Any, null_label: str) -> SafeString:
     if isinstance(value, int | float):
         return format_html('<td class="number">{}</td>', as_text(value))
     if isinstance(value, list):
-        chips = format_html_join(" ", '<span class="chip">{}</span>', ((link(as_text(v)),) for v in value[:MAX_CELL_ELEMENTS]))
+        chips = format_html_join(
+            " ", '<span class="chip">{}</span>', ((link(as_text(v)),) for v in value[:MAX_CELL_ELEMENTS])
+        )
         more = f"+{len(value) - MAX_CELL_ELEMENTS:,} more" if len(value) > MAX_CELL_ELEMENTS else ""
         return format_html('<td><div class="value" tabindex="-1">{} <small>{}</small></div></td>', chips, more)
     return format_html('<td><div class="value" tabindex="-1">{}</div></td>', link(as_text(value)))

@@ -49,8 +49,12 @@ def stale_form(request: HttpRequest, reason: str = "") -> HttpResponse:
 
 
 def not_found(request: HttpRequest, exception: Exception) -> HttpResponse:
-    known = exception.args and isinstance(exception.args[0], str)
-    return _error(request, 404, "Not found", str(exception) if known else "There is nothing at this address.")
+    message = "There is nothing at this address."
+    if exception.args and isinstance(exception.args[0], str):
+        message = str(exception)
+    elif not request.path.endswith("/"):
+        message += " Each of webcrawl's addresses ends with a slash."
+    return _error(request, 404, "Not found", message)
 
 
 def server_error(request: HttpRequest) -> HttpResponse:

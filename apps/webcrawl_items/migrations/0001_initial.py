@@ -5,45 +5,79 @@ from django.db import migrations, models
 
 
 class Migration(migrations.Migration):
-
     initial = True
 
     dependencies = [
-        ('runs', '0001_initial'),
-        ('spiders', '0001_initial'),
+        ("runs", "0001_initial"),
+        ("spiders", "0001_initial"),
     ]
 
     operations = [
         migrations.CreateModel(
-            name='Content',
+            name="Content",
             fields=[
-                ('id', models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name='ID')),
-                ('digest', models.BinaryField()),
-                ('data', models.TextField()),
-                ('spider', models.ForeignKey(db_constraint=False, db_index=False, on_delete=django.db.models.deletion.DO_NOTHING, related_name='+', to='spiders.spider')),
+                ("id", models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name="ID")),
+                ("digest", models.BinaryField()),
+                ("data", models.TextField()),
+                (
+                    "spider",
+                    models.ForeignKey(
+                        db_constraint=False,
+                        db_index=False,
+                        on_delete=django.db.models.deletion.DO_NOTHING,
+                        related_name="+",
+                        to="spiders.spider",
+                    ),
+                ),
             ],
             options={
-                'constraints': [models.UniqueConstraint(fields=('spider', 'digest'), name='content_is_stored_once')],
+                "constraints": [models.UniqueConstraint(fields=("spider", "digest"), name="content_is_stored_once")],
             },
         ),
         migrations.CreateModel(
-            name='Item',
+            name="Item",
             fields=[
-                ('id', models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name='ID')),
-                ('rejected', models.BooleanField()),
-                ('position', models.BinaryField()),
-                ('content_digest', models.BinaryField()),
-                ('key', models.BinaryField(null=True)),
-                ('url', models.TextField()),
-                ('fetched_at', models.FloatField()),
-                ('lost_fields', models.TextField(null=True)),
-                ('reason', models.TextField(null=True)),
-                ('page', models.ForeignKey(db_constraint=False, db_index=False, on_delete=django.db.models.deletion.DO_NOTHING, related_name='+', to='runs.page')),
-                ('run', models.ForeignKey(db_constraint=False, db_index=False, on_delete=django.db.models.deletion.DO_NOTHING, related_name='items', to='runs.run')),
+                ("id", models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name="ID")),
+                ("rejected", models.BooleanField()),
+                ("position", models.BinaryField()),
+                ("content_digest", models.BinaryField()),
+                ("key", models.BinaryField(null=True)),
+                ("url", models.TextField()),
+                ("fetched_at", models.FloatField()),
+                ("lost_fields", models.TextField(null=True)),
+                ("reason", models.TextField(null=True)),
+                (
+                    "page",
+                    models.ForeignKey(
+                        db_constraint=False,
+                        db_index=False,
+                        on_delete=django.db.models.deletion.DO_NOTHING,
+                        related_name="+",
+                        to="runs.page",
+                    ),
+                ),
+                (
+                    "run",
+                    models.ForeignKey(
+                        db_constraint=False,
+                        db_index=False,
+                        on_delete=django.db.models.deletion.DO_NOTHING,
+                        related_name="items",
+                        to="runs.run",
+                    ),
+                ),
             ],
             options={
-                'indexes': [models.Index(condition=models.Q(('key__isnull', False)), fields=['run', 'key', 'position'], name='item_by_key')],
-                'constraints': [models.UniqueConstraint(fields=('run', 'rejected', 'position'), name='item_is_stored_once')],
+                "indexes": [
+                    models.Index(
+                        condition=models.Q(("key__isnull", False)),
+                        fields=["run", "key", "position"],
+                        name="item_by_key",
+                    )
+                ],
+                "constraints": [
+                    models.UniqueConstraint(fields=("run", "rejected", "position"), name="item_is_stored_once")
+                ],
             },
         ),
     ]

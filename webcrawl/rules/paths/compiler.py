@@ -35,7 +35,9 @@ def compile_path(text: str, scope: Scope, want: Want = "text") -> Path:
     if scope.node == "json":
         return JsonPath(text)
     if text.startswith("$"):
-        raise SettingError(f"{text!r} is a JSON path, but it is used on {scope.node.upper()}. For JSON-LD write jsonld:{text}")
+        raise SettingError(
+            f"{text!r} is a JSON path, but it is used on {scope.node.upper()}. For JSON-LD write jsonld:{text}"
+        )
     if text.startswith("jsonld:") and scope.node == "html":
         return JsonLdPath(text.removeprefix("jsonld:"))
     selector, suffix = split_suffix(text)

@@ -6,7 +6,6 @@ from typing import Any
 
 from selectolax.lexbor import LexborNode
 
-
 from webcrawl.rules.documents.html import own_text, visible_text
 from webcrawl.rules.errors import SettingError, suggest_name
 from webcrawl.rules.paths.base import NodeKind, Want

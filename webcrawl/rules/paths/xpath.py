@@ -52,14 +52,16 @@ def from_css(text: str, scope: Scope, read: Reader) -> Path:
         selector = _COLON.sub(_colon_as_namespace, selector)
     try:
         parts = [
-            translator.selector_to_xpath(part, "self::" if ":scope" in part.canonical() else "descendant-or-self::", True)
+            translator.selector_to_xpath(
+                part, "self::" if ":scope" in part.canonical() else "descendant-or-self::", True
+            )
             for part in parse(selector)
         ]
         return XPathPath(" | ".join(parts), scope, read, prefer_descendants=True)
     except (SelectorError, etree.XPathError, RecursionError) as error:
-        raise SettingError(
-            f"{text!r} is not valid CSS: {str(error).rstrip('.')}. If it is XPath, start it with 'xpath:'."
-        ) from error
+        # The parser's own words name its tokens, which help nobody.
+        reason = "check its brackets, quotes and commas" if "<" in str(error) else str(error).rstrip(".")
+        raise SettingError(f"{text!r} is not valid CSS: {reason}. If it is XPath, start it with 'xpath:'.") from error
 
 
 def _lead_with_scope(match: re.Match[str]) -> str:

@@ -93,7 +93,9 @@ def _read(text: str, document: Document, options: DateOptions, now: datetime) ->
     elif match := _IDEOGRAPHIC.search(text):
         found = _complete(match[1], int(match[2]), int(match[3]), now, options)
     elif match := _YEAR_LAST.search(text):
-        found = _complete(match[4], *_month_and_day(text, int(match[1]), int(match[3]), document, options), now, options)
+        found = _complete(
+            match[4], *_month_and_day(text, int(match[1]), int(match[3]), document, options), now, options
+        )
     elif (match := _NO_YEAR.match(text)) and (len(match[0]) > 4 or "/" in match[0]):
         found = _complete(None, *_month_and_day(text, int(match[1]), int(match[2]), document, options), now, options)
     else:
@@ -148,7 +150,9 @@ def _time(clock: re.Match[str]) -> time:
     hour = int(clock["hour"])
     if (half := clock["before"] or clock["after"]) and hour <= 12 and (half, hour) != ("中午", 11):
         hour = hour % 12 + (12 if half in _AFTERNOON else 0)
-    return time(hour, int(clock["minute"] or 0), int(clock["second"] or 0), tzinfo=_zone(clock["zone"]))
+    is_span = not clock["second"] and re.fullmatch(r"-\d\d:\d\d", clock["zone"] or "")  # 10:00-12:00
+    zone = None if is_span else _zone(clock["zone"])
+    return time(hour, int(clock["minute"] or 0), int(clock["second"] or 0), tzinfo=zone)
 
 
 def _zone(written: str | None) -> tzinfo | None:

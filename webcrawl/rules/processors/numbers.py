@@ -23,7 +23,8 @@ _PLAIN = re.compile(r"[$€£¥]?((?:[1-9]\d{0,2}(?:,\d{3}){1,4}|\d{1,15})\.\d\d
 _NUMBER = re.compile(
     r"(?:\d{1,3}(?:[ ']\d{3})+(?!\d)(?:[.,]\d+)?|\d+(?:[.,]\d+)*|(?<![\w.])\.\d+)(?P<exponent>[eE][-+]?\d{1,3}\b)?"
 )
-_NEGATIVE = re.compile(r"(?:(?<![\w)])[-–](?:[A-Z]{0,3}[^\w\s()-] ?|[A-Z]{3} )?|[$€£¥₹₽₩] ?[-–])$")
+# The dash of "SKU-520" and of "Lamp - $5" is no minus.
+_NEGATIVE = re.compile(r"(?:(?<![\w)])[-–](?:[A-Z]{0,3}[^\w\s()-] ?|[A-Z]{3} ?)?|(?:[$€£¥₹₽₩]|USD|EUR|GBP|CHF) ?[-–])$")
 _GROUPED = re.compile(r"[1-9]\d{0,2}(?:(?:_\d{3})+|(?:_\d\d)+_\d{3})")
 _RANGE = re.compile(r" ?(?:[-–—~〜至到]|to) ?[^\w\s]?(\d[\d.,]*)")
 _POWERS = {

@@ -1,0 +1,140 @@
+import asyncio
+import os
+import shutil
+import tempfile
+from contextlib import ExitStack
+
+import pytest
+
+from tests.support.install import Install
+from tests.support.postgres import Postgres
+from tests.support.site import Site
+
+DATABASE_FIXTURES = {"db", "install", "shared_server"}
+POSTGRES = pytest.StashKey()
+
+
+def pytest_addoption(parser):
+    parser.addoption("--database", choices=["sqlite", "postgres"], default="sqlite")
+
+
+def pytest_configure(config):
+    stack = ExitStack()
+    config.add_cleanup(stack.close)
+    for name in [name for name in os.environ if name.startswith("WEBCRAWL_")]:
+        del os.environ[name]
+    os.environ["WEBCRAWL_HOME"] = stack.enter_context(tempfile.TemporaryDirectory())
+    os.environ["WEBCRAWL_ALLOW_NETWORKS"] = "127.0.0.0/8"
+    if config.option.database == "postgres" and Postgres.find():
+        postgres = config.stash[POSTGRES] = stack.enter_context(Postgres())
+        os.environ["WEBCRAWL_DATABASE_URL"] = postgres.new_database()
+
+    from webcrawl import boot
+
+    boot.set_up()
+    boot.migrate()
+
+
+def pytest_collection_modifyitems(config, items):
+    if config.option.database == "postgres":
+        items[:] = [item for item in items if DATABASE_FIXTURES & set(item.fixturenames)]
+        if POSTGRES not in config.stash:
+            for item in items:
+                item.add_marker(pytest.mark.skip("Postgres (initdb) is not installed"))
+
+
+@pytest.hookimpl(wrapper=True)
+def pytest_runtest_makereport():
+    report = yield
+    if report.skipped and os.environ.get("CI"):
+        report.outcome, report.longrepr = "failed", f"In CI a skip is a failure: {report.longrepr}"
+    return report
+
+
+@pytest.fixture
+def db():
+    from django.core.management import call_command
+
+    yield
+    call_command("flush", interactive=False, inhibit_post_migrate=True, verbosity=0)
+
+
+@pytest.fixture
+def site():
+    with Site() as site:
+        yield site
+
+
+@pytest.fixture
+def other_site():
+    with Site() as site:
+        yield site
+
+
+@pytest.fixture
+def work(db, monkeypatch):
+    """Works a run to its end in this process, with short waits between retries."""
+    from webcrawl.engine import retries
+    from webcrawl_crawling import foreground
+
+    monkeypatch.setattr(retries, "FIRST_DELAY_SECONDS", 0.01)
+
+    def work(run):
+        asyncio.run(foreground.work_run(run.pk, asyncio.Event()))
+        return foreground.settle_run(run.pk)
+
+    return work
+
+
+@pytest.fixture
+def crawl(work):
+    from tests.support.runs import assert_accounted_for, start
+
+    def crawl(*args, **kwargs):
+        run = work(start(*args, **kwargs))
+        assert_accounted_for(run)
+        return run
+
+    return crawl
+
+
+def new_install(config, folder):
+    postgres = config.stash.get(POSTGRES, None)
+    return Install(folder, postgres and postgres.new_database())
+
+
+@pytest.fixture
+def install(request, tmp_path):
+    """A data folder and a database of its own, for the real command."""
+    with new_install(request.config, tmp_path) as install:
+        yield install
+
+
+@pytest.fixture(scope="module")
+def shared_server(request, tmp_path_factory):
+    with new_install(request.config, tmp_path_factory.mktemp("server")) as install:
+        yield install.serve()
+
+
+@pytest.fixture(scope="module")
+def chromium():
+    from playwright.sync_api import sync_playwright
+
+    program = next(filter(None, map(shutil.which, ["chromium", "chromium-browser", "google-chrome"])), None)
+    if not program:
+        pytest.skip("chromium is not installed")
+    with sync_playwright() as playwright:
+        yield playwright.chromium.launch(executable_path=program)
+
+
+@pytest.fixture
+def page(chromium):
+    """A browser tab in which any script error fails the test."""
+    context = chromium.new_context(viewport={"width": 1280, "height": 800})
+    page, errors = context.new_page(), []
+    page.set_default_timeout(30_000)
+    page.on("pageerror", lambda error: errors.append(error))
+    page.on("dialog", lambda d: d.accept() if d.type == "beforeunload" else (errors.append(d.message), d.dismiss()))
+    yield page
+    context.close()
+    assert not errors

@@ -1,0 +1,214 @@
+import asyncio
+import random
+import threading
+import time
+from contextlib import suppress
+from datetime import timedelta
+
+import pytest
+from django.utils import timezone
+
+from tests.support.rules import cards
+from tests.support.runs import assert_accounted_for, column, failures, start
+from tests.support.site import Reply
+from webcrawl.engine.frontier import Batch, Outcome, ShiftOver
+from webcrawl.errors import Conflict
+from webcrawl.rules import spider as rules_spider
+from webcrawl.rules.interface import Record, Result
+from webcrawl.rules.loading import load_rules
+from webcrawl_crawling import worker
+from webcrawl_crawling.claiming import claim_run, next_due_run
+from webcrawl_crawling.controls import CONTROLS
+from webcrawl_crawling.database import in_database_thread
+from webcrawl_crawling.deleting import delete_spider
+from webcrawl_crawling.frontier import DatabaseFrontier
+from webcrawl_crawling.shifts import work_shift
+from webcrawl_crawling.tick import tick
+from webcrawl_runs import leases, services
+from webcrawl_runs.models import Page, Run, Shift
+
+ROW = {"name": "a", "_url": "a::attr(href)"}
+LINKS = {"selector": "li", "follow": {"field": "_url", "extract": {"fields": {"title": "h1"}}}}
+
+
+def shop(site, size):
+    site.serve("/p", lambda asked: f"<h1>{asked.query['n']}</h1>")
+    return site.serve("/", cards(*range(size), link="/p?n={}"))
+
+
+def shift_until(run, condition, then=None):
+    """Works one shift. When the condition holds, `then` is done to the run from outside, or the shift is ended."""
+
+    async def main():
+        ending = asyncio.Event()
+        task = asyncio.create_task(work_shift(shift, ending))
+        while not task.done() and not condition():
+            await asyncio.sleep(0.002)
+        await in_database_thread(then)() if then else ending.set()
+        await task
+
+    if shift := claim_run(run.pk, "test"):
+        asyncio.run(main())
+
+
+def expire_leases():
+    Shift.objects.update(expires_at=timezone.now() - timedelta(seconds=1))
+    tick()
+
+
+def test_a_worker_that_was_given_up_on_writes_nothing(site, work):
+    run = start(shop(site, 3), ROW, **LINKS)
+    spider = load_rules(run.version.text).spider()
+    frozen = DatabaseFrontier(claim_run(run.pk, "frozen"), spider.rules.runtime)
+    asyncio.run(frozen.seed(spider.start()))
+    [lease] = asyncio.run(frozen.exchange(Batch(wanted={site.origin[7:]: 5}))).values()
+    tick()
+    assert claim_run(run.pk, "eager") is None
+    expire_leases()
+    run = work(run)
+    with pytest.raises(ShiftOver):
+        asyncio.run(frozen.exchange(Batch([Outcome(lease.pages[0], Result([Record({"title": "late"}, "z", "")]))])))
+    assert (run.state, column(run, "title")) == ("succeeded", ["0", "1", "2"])
+
+
+def test_cookies_robots_and_pacing_outlive_a_shift(site, work):
+    site.serve("/robots.txt", "User-agent: *\nCrawl-delay: 0.6")
+    site.serve("/", Reply(cards("a"), headers={"Set-Cookie": "visit=1; Max-Age=600"}))
+    run = start(site.url(), ROW, **LINKS)
+    shift_until(run, lambda: site.pages and time.time() - site.pages[0].at > 0.2)
+    assert site.targets == ["/"]
+    work(run)
+    assert (site.hits("/robots.txt"), site.pages[1].headers["Cookie"]) == (1, "visit=1")
+    assert site.pages[1].at - site.pages[0].at > 0.5
+
+
+def test_a_long_wait_frees_the_worker(site, db):
+    run = start(site.serve("/", Reply(status=429, headers={"Retry-After": "300"})), ROW)
+    shift_until(run, lambda: False)
+    run.refresh_from_db()
+    assert (run.state, Shift.objects.count(), next_due_run()) == ("running", 0, None)
+    assert run.next_wake_at > timezone.now() + timedelta(seconds=200)
+
+
+def test_a_page_that_kills_workers_fails_alone(site, work, monkeypatch):
+    class Killed(BaseException):
+        pass
+
+    def open_or_die(response, *rest):
+        if response.body == b"<h1>2</h1>":
+            # As after a real crash, no further write reaches the database.
+            monkeypatch.setattr(DatabaseFrontier, "note_reading", nothing)
+            raise Killed
+        return real(response, *rest)
+
+    async def nothing(*_):
+        pass
+
+    real, note_reading = rules_spider.open_document, DatabaseFrontier.note_reading
+    monkeypatch.setattr(rules_spider, "open_document", open_or_die)
+    run, deaths = start(shop(site, 6), ROW, **LINKS), 0
+    while Run.objects.get(pk=run.pk).is_active:
+        monkeypatch.setattr(DatabaseFrontier, "note_reading", note_reading)
+        try:
+            run = work(run)
+        except Killed:
+            deaths += 1
+            expire_leases()
+    assert (deaths, [cause for cause, _ in failures(run)]) == (4, ["Crashed its worker"])
+    assert column(run, "title") == ["0", "1", None, "3", "4", "5"]
+
+
+@pytest.mark.parametrize("action", ["pause", "cancel", "delete"])
+def test_a_control_stops_a_run_that_waits_on_a_slow_page(site, db, action):
+    released = threading.Event()
+    run = start(shop(site, 30), ROW, runtime={"workers": 1}, **LINKS)
+    site.serve("/p?n=5", lambda _: released.wait(60) and "")
+    act = (lambda: delete_spider(run.spider)) if action == "delete" else (lambda: CONTROLS[action](run.pk, "a test"))
+    shift_until(run, lambda: site.targets[-1:] == ["/p?n=5"] and time.time() - site.pages[-1].at > 0.5, act)
+    released.set()
+    assert len(site.pages) == 7
+    if action == "delete":
+        assert not Page.objects.exists()
+        return
+    run.refresh_from_db()
+    assert_accounted_for(run)
+    assert (run.state, run.item_count, run.waiting) == (("paused", 5, 25) if action == "pause" else ("cancelled", 5, 0))
+
+
+def test_a_large_cancelled_run_is_swept_by_the_tick(site, db, monkeypatch):
+    monkeypatch.setattr(leases, "SWEEP_PAGES", 10)
+    run = start(shop(site, 25), ROW, runtime={"rate_limit": 0.01}, **LINKS)
+    shift_until(run, lambda: False)
+    assert services.cancel_run(run.pk, "a test").waiting == 15
+    tick(), tick()
+    run.refresh_from_db()
+    assert_accounted_for(run)
+
+
+def test_a_datasets_runs_take_turns_and_priority_goes_first(site, work):
+    first = start(shop(site, 1) + "?q={q}", ROW, params={"q": "a"})
+    second, other = (services.start_run(first.version, params, None) for params in ({}, {"q": "b"}))
+    urgent = start(site.url(), ROW, runtime={"priority": 1})
+    services.pause_run(first.pk, "a test")
+    order = []
+    while run_id := next_due_run():
+        order.append(work(Run(pk=run_id)))
+    assert order == [urgent, other]
+    services.cancel_run(first.pk, "a test")
+    assert next_due_run() == second.pk
+
+
+def test_a_run_older_than_an_accepted_one_cannot_be_retried_or_accepted(site, crawl, work):
+    site.serve("/a", Reply(status=403), "<h1>A</h1>")
+    held = crawl(site.serve("/", cards("a")), ROW, checks={}, **LINKS)
+    work(services.start_run(held.version, {}, None))
+    for action in ("retry", "accept"):
+        with pytest.raises(Conflict, match="is newer"):
+            CONTROLS[action](held.pk, "a test")
+
+
+def test_a_full_worker_takes_turns_among_runs(site, db, monkeypatch):
+    monkeypatch.setattr(worker, "MAX_SHIFTS", 1)
+    monkeypatch.setattr(worker, "SLICE_SECONDS", 0.2)
+    endless = start(
+        site.serve("/e", lambda asked: cards(asked.query["page"])) + "?page={page}", ROW, runtime={"rate_limit": 20}
+    )
+    short = start(shop(site, 2), ROW, **LINKS)
+
+    async def main():
+        stopping = asyncio.Event()
+        task = asyncio.create_task(worker.work(stopping))
+        while await in_database_thread(Run.objects.filter(pk=short.pk, state__in=Run.DUE).exists)():
+            await asyncio.sleep(0.05)
+        stopping.set()
+        await task
+
+    asyncio.run(main())
+    assert (Run.objects.get(pk=endless.pk).state, Shift.objects.count()) == ("running", 0)
+
+
+@pytest.mark.parametrize("seed", range(5))
+def test_any_sequence_of_interruptions_gives_each_item_once(site, work, seed):
+    chance, broken = random.Random(seed), [True]
+    site.serve(
+        "/p", lambda a: Reply(status=403) if broken and a.query["n"].endswith("7") else f"<h1>{a.query['n']}</h1>"
+    )
+    url = site.serve("/", lambda asked: cards(*(f"{asked.query['page']}.{n}" for n in range(15)), link="/p?n={}"))
+    run = start(url, ROW, pagination={"param": "page", "end": 8}, runtime={"rate_limit": 300}, **LINKS)
+
+    def control(action):
+        with suppress(Conflict):
+            CONTROLS[action](run.pk, "a test")
+
+    for _ in range(6):
+        stop_at = len(site.pages) + chance.randint(1, 40)
+        then = chance.choice([None, expire_leases, lambda: control("pause")])
+        shift_until(run, lambda stop_at=stop_at: len(site.pages) >= stop_at, then)
+        assert_accounted_for(Run.objects.get(pk=run.pk))
+        control("resume"), control("retry")
+    work(run)
+    broken.clear()
+    control("retry")
+    run = work(run)
+    assert_accounted_for(run)
+    assert column(run, "title") == [f"{page}.{n}" for page in range(1, 9) for n in range(15)]

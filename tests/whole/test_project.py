@@ -1,0 +1,37 @@
+import re
+from pathlib import Path
+
+import pytest
+from django.core.management import call_command
+
+from webcrawl.rules import schema
+from webcrawl.rules.loading import load_rules
+from webcrawl.rules.processors.registry import PROCESSORS
+
+ROOT = Path(__file__).parents[2]
+PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
+
+
+def test_the_migrations_match_the_models(db):
+    call_command("makemigrations", "--check", "--dry-run")
+
+
+def test_the_rules_in_the_docs_compile():
+    blocks = [block for page in PAGES for block in re.findall(r"```yaml\n(.*?)```", page.read_text(), re.DOTALL)]
+    whole = [block for block in blocks if "source:" in block and "extract:" in block]
+    assert len(whole) >= 3
+    for block in whole:
+        assert list(load_rules(block).spider().start())
+
+
+def test_the_reference_names_every_key_and_processor():
+    text = (ROOT / "docs/rules.md").read_text()
+    sections = [one for one in vars(schema).values() if isinstance(one, type) and issubclass(one, schema.Section)]
+    keys = {info.alias or name for section in sections for name, info in section.model_fields.items()}
+    assert [name for name in sorted({*keys, *PROCESSORS}) if not re.search(rf"[`.]{name}[`(:]", text)] == []
+
+
+@pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
+def test_links_between_the_docs_lead_somewhere(page):
+    links = re.findall(r"\]\((?!https?:)([^)#]+)", page.read_text())
+    assert [link for link in links if not (page.parent / link).exists()] == []
