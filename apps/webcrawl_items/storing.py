@@ -59,7 +59,8 @@ class ItemWriter:
         self.report.tally.add(data, count)
 
     def _insert(self, found: list[Found]) -> list[Record]:
-        contents, rows, by_position = {}, [], {}
+        contents, rows = {}, []
+        by_position: dict[bytes, Record] = {}
         for record, page_id, fetched_at in found:
             data, position = to_json(record.data), record.position.encode()
             digest = xxh3_128_digest(data)

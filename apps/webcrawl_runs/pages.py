@@ -6,7 +6,7 @@ from django.db.models import Count, Min
 
 from webcrawl_runs.models import Page, Run
 
-SHOWN_STATES = {"waiting": Page.WAITING} | {name: (Page.State(name),) for name in ("done", "failed", "skipped")}
+SHOWN_STATES = {**{name: (Page.State(name),) for name in ("done", "failed", "skipped")}, "waiting": Page.WAITING}
 MAX_CAUSES = 12
 
 

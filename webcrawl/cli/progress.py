@@ -6,7 +6,7 @@ import sys
 from webcrawl.cli.failures import say
 from webcrawl_crawling.database import in_database_thread
 from webcrawl_runs.models import Run
-from webcrawl_runs.pages import causes
+from webcrawl_runs.pages import SHOWN_STATES, causes
 from webcrawl_runs.remarks import plural, remarks, waiting_for
 
 BAR_SECONDS = 0.2
@@ -41,14 +41,10 @@ async def show_progress(run_id: int) -> None:
 
 
 def summary(run: Run) -> list[str]:
-    state = "is held" if run.state == Run.State.HELD else "is partial" if run.state == Run.State.PARTIAL else run.state
-    pages = ", ".join(
-        f"{run.counts[name]:,} {name}" for name in ("done", "failed", "skipped", "waiting") if run.counts[name]
-    )
-    lines = [
-        f"Run {run.pk} {state}: {plural(run.item_count, 'item')} in {run.report.active_seconds:,.1f} s. Pages: {pages or 'none'}.",
-        *filter(None, [run.reason]),
-    ]
+    state = f"is {run.state}" if run.state in (Run.State.HELD, Run.State.PARTIAL) else run.state
+    pages = [f"{count:,} {name}" for name in SHOWN_STATES if (count := run.counts[name])]
+    found = f"{plural(run.item_count, 'item')} in {run.report.active_seconds:,.1f} s"
+    lines = [f"Run {run.pk} {state}: {found}. Pages: {', '.join(pages) or 'none'}.", *filter(None, [run.reason])]
     for cause in causes(run):
         example = cause.example
         lines.append(f"  {cause.count:,} {cause.state}: {example.cause}, such as {example.url}")

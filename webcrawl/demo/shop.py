@@ -32,7 +32,8 @@ _THINGS = {
 }
 _STYLE = """
 body{font:16px/1.5 system-ui,sans-serif;margin:0;color:#2b2620;background:#faf7f2}a{color:inherit}
-header,main{max-width:60rem;margin:auto;padding:1rem 1.5rem}header a{font-size:1.4rem;font-weight:700;text-decoration:none}
+header,main{max-width:60rem;margin:auto;padding:1rem 1.5rem}
+header a{font-size:1.4rem;font-weight:700;text-decoration:none}
 .grid{display:grid;grid-template-columns:repeat(auto-fill,minmax(12rem,1fr));gap:1.5rem}img{width:100%;border-radius:.6rem}
 h2{font-size:1rem;margin:.3rem 0 0}.price{margin:0;font-weight:600}nav{display:flex;gap:1rem;margin:2rem 0}
 .detail{display:grid;grid-template-columns:1fr 1fr;gap:2rem}.tags{display:flex;gap:.5rem;padding:0;list-style:none}
@@ -132,6 +133,8 @@ def _detail(item: Product) -> str:
 
 def _picture(item: Product) -> str:
     return (
-        f'<svg xmlns="http://www.w3.org/2000/svg" viewBox="0 0 100 100"><path d="M0 0h100v100H0z" fill="{_FINISHES[item.finish]}"/>'
-        f'<path d="{_THINGS[item.thing][1]}" fill="none" stroke="#fff" stroke-width="3" stroke-linejoin="round" stroke-linecap="round"/></svg>'
+        f'<svg xmlns="http://www.w3.org/2000/svg" viewBox="0 0 100 100">'
+        f'<path d="M0 0h100v100H0z" fill="{_FINISHES[item.finish]}"/>'
+        f'<path d="{_THINGS[item.thing][1]}" fill="none" stroke="#fff" stroke-width="3" '
+        'stroke-linejoin="round" stroke-linecap="round"/></svg>'
     )

@@ -9,7 +9,7 @@ from webcrawl.rules.fields import list_entries
 from webcrawl.rules.interface import Request
 from webcrawl.rules.processors.chain import Errors
 from webcrawl.rules.steps import Step
-from webcrawl.rules.trail import Chain, Gathering, Link, Row, Trail, ordinal
+from webcrawl.rules.trail import Chain, Gathering, Link, Row, Trail, Visit, ordinal
 from webcrawl.rules.values import as_text, is_blank
 
 
@@ -152,7 +152,7 @@ def with_nulls(row: Row, names: list[str], *, lost: bool = False) -> Row:
 def _take_turn(gatherings: list[Gathering], requests: list[Request]) -> Request:
     """The next request of the innermost gathering, carrying all of them."""
     innermost = gatherings[-1]
-    new = [[r.url, r.method, r.body, r.headers, r.meta, r.context, r.repeat] for r in requests]
+    new: list[Visit] = [[r.url, r.method, r.body, r.headers, r.meta, r.context, r.repeat] for r in requests]
     visit, *innermost["agenda"] = new + innermost["agenda"]
     request = Request(*visit)
     own = request.meta.get("gatherings", [])

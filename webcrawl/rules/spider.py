@@ -162,7 +162,7 @@ class RulesSpider:
             result.paging_end = following.reason
             result.lost_records |= following.cut_short and not trail.get("gatherings")
         elif following and chain:
-            onward: Chain = {**chain, "empty": 0, "failed": 0, **following, "gave_rows": gave_rows}  # type: ignore[typeddict-item]
+            onward: Chain = {**chain, "empty": 0, "failed": 0, **following, "gave_rows": gave_rows}
             if request := self.follower.ask(step, trail["row"], onward):
                 harvest.requests.append(request)
                 return

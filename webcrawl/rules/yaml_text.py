@@ -5,8 +5,8 @@ import re
 from dataclasses import dataclass, field
 from typing import Any, Self
 
-from ruamel.yaml import YAML, YAMLError
-from ruamel.yaml.error import MarkedYAMLError
+from ruamel.yaml import YAML
+from ruamel.yaml.error import MarkedYAMLError, YAMLError
 from ruamel.yaml.nodes import MappingNode, Node, ScalarNode, SequenceNode
 
 from webcrawl.rules.errors import Location, Problem, RulesError
@@ -150,7 +150,7 @@ class _Reader:
             line = key.start_mark.line + 1
             if not isinstance(key, ScalarNode):
                 self.problems.append(Problem("A key must be text. Put this one in quotes.", location, line))
-            elif key.value == "<<" and isinstance(value, MappingNode):
+            elif key.value == "<<" and not key.style and isinstance(value, MappingNode):
                 merged |= self.read(value, (*location, "<<"))
             elif (name := _text(key)) in own:
                 message = f"This key is already set on line {self.parsed.lines[(*location, name)]}. Remove one."

@@ -16,7 +16,7 @@ from webcrawl.rules.processors.locales import conventions
 from webcrawl.rules.processors.numbers import narrow
 from webcrawl.rules.values import as_text
 
-_ISO = re.compile(r"\d{4}-\d\d-\d\d[T ]\d\d:\d\d(:\d\d([.,]\d+)?)?(Z|[-+]\d\d(:?\d\d)?)?")
+_ISO = re.compile(r"\d{4}-\d\d-\d\d(T| (?!\d\d:\d\d-))\d\d:\d\d(:\d\d([.,]\d+)?)?(Z|[-+]\d\d(:?\d\d)?)?")
 _MAIL = re.compile(r"(\w{3}, )?\d\d? \w{3} \d{4} \d\d:\d\d(:\d\d)? ([-+]\d{4}|GMT|UTC?|[ECMP][SD]T)")
 _TIMESTAMP = re.compile(r"(\d{9,10}(?:\.\d+)?)|(\d{12,13})")
 _YEAR_FIRST = re.compile(r"(?<![\d.])(\d{4})([-/.]) ?(\d\d?)\2 ?(\d\d?)(?!\d)|^(\d{4})()(\d\d)(\d\d)$")
@@ -26,7 +26,8 @@ _NO_YEAR = re.compile(r"(\d\d?)[-/.](\d\d?)\.?(?=$| \d\d?:\d\d)")
 _CLOCK = re.compile(
     r"(?P<before>凌晨|早上|上午|中午|下午|傍晚|晚上|午前|午後|오전|오후)? ?(?<![\d+-])(?P<hour>\d\d?)"
     r"(?:[:时時点點시h] ?(?P<minute>\d\d)(?::(?P<second>\d\d)(?:\.\d+)?)?|[时時点點시]|(?= ?[ap]\.?m\b))"
-    r"(?: ?(?P<after>[ap])\.?m\b\.?)? ?(?P<zone>(?:GMT|UTC)?(?-i:[-+]\d\d:?\d\d)|(?:GMT|UTC)[-+]\d\d?|(?-i:[A-Z]{1,4})\b)?",
+    r"(?: ?(?P<after>[ap])\.?m\b\.?)? ?"
+    r"(?P<zone>(?:GMT|UTC)?(?-i:[-+]\d\d:?\d\d)|(?:GMT|UTC)[-+]\d\d?|(?-i:[A-Z]{1,4})\b)?",
     re.IGNORECASE,
 )
 _AFTERNOON = {"p", "P", "中午", "下午", "傍晚", "晚上", "午後", "오후"}
