@@ -75,7 +75,7 @@ class Recorder:
         return next((name for name in used if (limit := getattr(self.runtime, name)) and used[name] >= limit), "")
 
     def record(self, batch: Batch, totals: Totals) -> None:
-        if outcomes := batch.outcomes:
+        if outcomes := self._adopt(batch.outcomes, totals):
             self._settle_pages(outcomes, totals)
             self.add_pages(((r, outcome.page.id) for outcome in outcomes for r in outcome.result.requests), totals)
             self._add_items(outcomes, totals)
@@ -85,7 +85,15 @@ class Recorder:
         SQL["remember"]([(key, dump_json(value)) for key, value in batch.memory.items()], run=self.run_id)
         log_lines(self.run_id, batch.log)
 
-    def add_pages(self, requests: Iterable[tuple[Request, int | None]], totals: Totals) -> None:
+    def _adopt(self, outcomes: list[Outcome], totals: Totals) -> list[Outcome]:
+        """Gives the pages that ran ahead their rows. One that the run already had gets none, and counts for nothing."""
+        for outcome in outcomes:
+            if outcome.ahead and outcome.page.id:
+                added = self.add_pages([(outcome.ahead.request, outcome.page.id)], totals, state="leased")
+                outcome.ahead.id = added[0] if added else 0
+        return [outcome for outcome in outcomes if outcome.page.id]
+
+    def add_pages(self, requests: Iterable[tuple[Request, int | None]], totals: Totals, state: str = "queued") -> list[int]:
         rows = []
         if len(self.known_links) > _REMEMBERED_LINKS:
             self.known_links.clear()
@@ -103,9 +111,11 @@ class Recorder:
                 dump_json([request.method, request.body, request.headers, request.meta]),
                 parent_id,
                 request.incomplete,
-                "deferred" if request.deferred else "queued",
+                "deferred" if request.deferred else state,
             ))  # fmt: skip
-        totals.discovered += len(SQL["insert_pages"](rows, run=self.run_id, now=time.time()))
+        added = [row[0] for row in SQL["insert_pages"](rows, run=self.run_id, now=time.time())]
+        totals.discovered += len(added)
+        return added
 
     def _settle_pages(self, outcomes: list[Outcome], totals: Totals) -> None:
         rows: list[tuple[Any, ...]] = []

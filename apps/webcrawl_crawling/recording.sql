@@ -10,7 +10,7 @@ WHERE id = :run
 INSERT INTO runs_page (run_id, request_digest, context_digest, url, host, request, parent_id, incomplete, state, due_at)
 SELECT :run, request_digest, context_digest, url, host, request, parent, incomplete, state, :now FROM :batch WHERE true
 ON CONFLICT DO NOTHING
-RETURNING 1
+RETURNING id
 
 -- settle_pages(id bigint, state text, due_at float8, status integer, fetched_at float8, response text, body bytea, cause text, reason text): the end of one attempt at each.
 UPDATE runs_page SET state = batch.state, due_at = batch.due_at, attempts = attempts + 1, status = batch.status,

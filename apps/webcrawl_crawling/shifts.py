@@ -7,7 +7,7 @@ from contextlib import suppress
 from datetime import UTC, datetime
 
 from django.conf import settings
-from django.db import Error, transaction
+from django.db import InterfaceError, OperationalError, transaction
 
 from webcrawl.engine.crawl import Crawl
 from webcrawl.engine.frontier import ShiftOver
@@ -35,7 +35,7 @@ async def work_shift(shift: Shift, ending: asyncio.Event) -> None:
             with suppress(ShiftOver):
                 wake_at = await _crawl(shift, spider, journal, ending) or wake_at
         await _hand_back(shift, spider.rules, wake_at)
-    except Error:
+    except (OperationalError, InterfaceError):
         raise
     except Exception as error:
         logger.exception("Run %s met an unexpected error", shift.run_id)

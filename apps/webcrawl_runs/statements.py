@@ -15,7 +15,7 @@ from itertools import chain
 from pathlib import Path
 from typing import Any
 
-from django.db import connection
+from django.db import connections
 
 _HEADER = re.compile(r"^-- (\w+)(?:\((.*?)\))?:", re.MULTILINE)
 _PARAMETER = re.compile(r"(?<!:):(\w+)")
@@ -41,32 +41,34 @@ class Statement:
         """Does nothing for an empty batch."""
         if self.columns and not batch:
             return []
-        connection.ensure_connection()
-        with connection.wrap_database_errors:
-            if connection.vendor == "postgresql":
-                return self._on_postgres(batch, values)
-            if not self.columns:
-                return self._on_sqlite(batch, values)
-            size = _SQLITE_MAX_VALUES // len(self.columns)
-            return [row for at in range(0, len(batch), size) for row in self._on_sqlite(batch[at : at + size], values)]
+        database = connections["default"]  # Looked up once: each use of the usual proxy costs microseconds.
+        if database.connection is None:
+            database.ensure_connection()
+        raw = database.connection
+        with database.wrap_database_errors:
+            if database.vendor == "postgresql":
+                return self._on_postgres(raw, batch, values)
+            size = _SQLITE_MAX_VALUES // (len(self.columns) or 1)
+            parts = (batch[at : at + size] for at in range(0, len(batch) or 1, size))
+            return list(chain.from_iterable(self._on_sqlite(raw, part, values) for part in parts))
 
     def _bind(self, batch_values: list[Any], values: dict[str, Any]) -> list[Any]:
         return list(chain.from_iterable(batch_values if name in _BATCH else [values[name]] for name in self.parameters))
 
-    def _on_sqlite(self, batch: Sequence[tuple[Any, ...]], values: dict[str, Any]) -> Rows:
+    def _on_sqlite(self, raw: Any, batch: Sequence[tuple[Any, ...]], values: dict[str, Any]) -> Rows:
         # One statement for all rows: executemany would wait for the interpreter lock after each.
         names = ", ".join(f"column{number} AS {name}" for number, (name, _) in enumerate(self.columns, 1))
         rows = ",".join([f"({','.join('?' * len(self.columns))})"] * len(batch))
         text = self.sqlite.format(batch=f"(SELECT {names} FROM (VALUES {rows})) AS batch", in_batch=f"IN ({rows})")
-        found: Rows = connection.connection.execute(
+        found: Rows = raw.execute(
             text, self._bind(list(chain.from_iterable(batch)), values)
         ).fetchall()
         return found
 
-    def _on_postgres(self, batch: Sequence[tuple[Any, ...]], values: dict[str, Any]) -> Rows:
+    def _on_postgres(self, raw: Any, batch: Sequence[tuple[Any, ...]], values: dict[str, Any]) -> Rows:
         from psycopg import Cursor  # Django's own cursor would spell out every body in hexadecimal.
 
-        with Cursor(connection.connection) as cursor:
+        with Cursor(raw) as cursor:
             cursor.execute(
                 self.postgres.encode(), self._bind(list(map(list, zip(*batch, strict=True))), values), binary=True
             )

@@ -39,7 +39,8 @@ class Crawl:
         self.answers: deque[tuple[Page, Response | PageError, Lane]] = deque()
         self.outcomes: list[Outcome] = []
         self.held_bytes = 0
-        self.has_new_pages = False
+        self.new_pages = 0
+        self.running_ahead = 0
         self.tasks: set[asyncio.Task[None]] = set()
         self.wake = asyncio.Event()
         self.has_room = asyncio.Event()
@@ -99,7 +100,8 @@ class Crawl:
     def _take_batch(self) -> Batch:
         outcomes, self.outcomes = self.outcomes, []
         self.held_bytes = sum(len(answer.body) for _, answer, _ in self.answers if isinstance(answer, Response))
-        self.has_new_pages = False
+        self.new_pages = 0
+        self.reader.forget_marks()
         self.has_room.set()
         for outcome in outcomes:
             for request in outcome.result.requests:
@@ -129,19 +131,20 @@ class Crawl:
                 del self.due[host]
             else:
                 self.due[host] = lease.next_due_at
-            if not lease.pages:
-                continue
-            lane = self.lanes.get(host) or self.lanes.setdefault(host, Lane(self.visitor.host(host)))
             for page in lease.pages:
-                if twins := self.twins.get(page.digest):
-                    twins.append(page)
-                else:
-                    self.twins[page.digest] = [page]
-                    page.answer = fresh.get(page.digest)
-                    lane.queue.append(page)
-            for _ in range(min(self.width - lane.workers, len(lane.queue))):
-                lane.workers += 1
-                self._spawn(self._fetch(lane))
+                page.answer = fresh.get(page.digest)
+                self._enqueue(page, host)
+
+    def _enqueue(self, page: Page, host: str) -> None:
+        if twins := self.twins.get(page.digest):
+            twins.append(page)
+            return
+        self.twins[page.digest] = [page]
+        lane = self.lanes.get(host) or self.lanes.setdefault(host, Lane(self.visitor.host(host)))
+        lane.queue.append(page)
+        if lane.workers < self.width:
+            lane.workers += 1
+            self._spawn(self._fetch(lane))
 
     def _spawn(self, work: Coroutine[None, None, None]) -> None:
         task = asyncio.create_task(work)
@@ -184,8 +187,23 @@ class Crawl:
 
     def _add(self, outcome: Outcome, lane: Lane) -> None:
         self.outcomes.append(outcome)
-        self.has_new_pages = self.has_new_pages or bool(outcome.result.requests)
-        # A lane that is running dry does not wait for the timer: a chain's next page is among the new ones.
-        more_to_lease = self.has_new_pages or self.due.get(lane.host.name, math.inf) <= time.time()
-        if len(self.outcomes) >= COMMIT_PAGES or (more_to_lease and lane.is_low):
+        self.running_ahead -= outcome.page.request.leads
+        if requests := outcome.result.requests:
+            self.new_pages += len(requests)
+            if requests[0].leads and self._may_run_ahead(outcome, lane):
+                outcome.ahead = Page(0, requests[0], requests.pop(0).digest())
+                self.running_ahead += 1
+                self._enqueue(outcome.ahead, host_of(outcome.ahead.request.url))
+                return
+        if len(self.outcomes) >= COMMIT_PAGES or (lane.is_low and self._has_more_for(lane)):
             self.wake.set()
+
+    def _may_run_ahead(self, outcome: Outcome, lane: Lane) -> bool:
+        """A chain would otherwise cost one commit a page. It stops to commit once it has found a lane's worth."""
+        is_counted = self.visitor.runtime.max_pages or outcome.page.crashes
+        return not is_counted and self.new_pages < lane.capacity and len(self.outcomes) < COMMIT_PAGES
+
+    def _has_more_for(self, lane: Lane) -> bool:
+        if self.due.get(lane.host.name, math.inf) <= time.time():
+            return True
+        return self.new_pages >= (lane.capacity if self.running_ahead else 1)

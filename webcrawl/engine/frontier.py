@@ -19,6 +19,7 @@ class ShiftOver(Exception):
 @dataclass(slots=True)
 class Page:
     id: int
+    """Zero for a page that runs ahead, until the outcome that found it is committed."""
     request: Request
     digest: bytes
     attempts: int = 0
@@ -38,6 +39,8 @@ class Outcome:
     response: Response | None = None
     error: PageError | None = None
     retry_at: float | None = None
+    ahead: Page | None = None
+    """A new page that is already under way. The commit leases it and gives it its id, unless the run has it."""
 
 
 @dataclass(slots=True)

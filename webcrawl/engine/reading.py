@@ -20,6 +20,11 @@ class Reader:
         self.visitor = visitor
         self.frontier = frontier
         self._watching = asyncio.Lock()
+        self._marks: set[bytes] = set()
+
+    def forget_marks(self) -> None:
+        """Those read so far are on their way to the frontier."""
+        self._marks = set()
 
     async def obtain(self, page: Page) -> Response | PageError:
         if page.answer:
@@ -43,9 +48,11 @@ class Reader:
                 else self._parse(page, answer)
             )
             if isinstance(parsed, Question):
-                parsed = parsed.answer(await self.frontier.known_marks(parsed.marks))
+                uncommitted = self._marks.intersection(parsed.marks)
+                parsed = parsed.answer(uncommitted | await self.frontier.known_marks(parsed.marks))
         except PageError as error:
             return self._fail(page, error, answer)
+        self._marks.update(parsed.marks)
         return Outcome(page, parsed, answer)
 
     def _parse(self, page: Page, response: Response) -> Result | Question:

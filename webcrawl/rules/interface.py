@@ -24,6 +24,8 @@ class Request:
     """Carries a row on past a page that failed, so retrying that page replaces this one."""
     deferred: bool = False
     """Waits until no other page does."""
+    leads: bool = False
+    """The rest of the run hangs on it, so it is fetched without waiting to be stored."""
 
     def digest(self) -> bytes:
         return digest(self.url, self.method, self.body, self.headers, self.repeat)

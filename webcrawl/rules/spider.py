@@ -164,6 +164,7 @@ class RulesSpider:
         elif following and chain:
             onward: Chain = {**chain, "empty": 0, "failed": 0, **following, "gave_rows": gave_rows}
             if request := self.follower.ask(step, trail["row"], onward):
+                request.leads = not step.follow
                 harvest.requests.append(request)
                 return
         if step.follow and not step.into and not gave_rows:

@@ -8,6 +8,7 @@ from ada_url import join_url
 
 _NON_ASCII = re.compile(r"[^\x00-\x7f]")
 MAX_URL_LENGTH = 16_000
+_MAX_HOST_LENGTH = 260
 
 
 def absolute_url(base: str, link: str, encoding: str = "utf-8") -> str | None:
@@ -32,7 +33,7 @@ def request_url(base: str, link: str, encoding: str = "utf-8") -> str | None:
     url = absolute_url(base, link, encoding)
     if url is None or not url.startswith(("http://", "https://")) or len(url) > MAX_URL_LENGTH:
         return None
-    return url.partition("#")[0]
+    return url.partition("#")[0] if len(url) < _MAX_HOST_LENGTH or len(host_of(url)) < _MAX_HOST_LENGTH else None
 
 
 def web_url(text: str) -> str | None:
