@@ -74,8 +74,8 @@ _SQLITE_OPTIONS: dict[str, Any] = {
     "transaction_mode": "IMMEDIATE",
     "timeout": 30,
     "init_command": (
-        "PRAGMA journal_mode=WAL; PRAGMA synchronous=FULL; PRAGMA cache_size=-32000; PRAGMA temp_store=MEMORY;"
-        "PRAGMA wal_autocheckpoint=4000; PRAGMA journal_size_limit=67108864"
+        "PRAGMA page_size=16384; PRAGMA journal_mode=WAL; PRAGMA synchronous=FULL; PRAGMA cache_size=-16000;"
+        "PRAGMA wal_autocheckpoint=2000; PRAGMA journal_size_limit=67108864"
     ),
 }
 # The server ends the transaction of a frozen worker, whose locks would otherwise keep its run from going on.

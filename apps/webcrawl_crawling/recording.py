@@ -93,7 +93,9 @@ class Recorder:
                 outcome.ahead.id = added[0] if added else 0
         return [outcome for outcome in outcomes if outcome.page.id]
 
-    def add_pages(self, requests: Iterable[tuple[Request, int | None]], totals: Totals, state: str = "queued") -> list[int]:
+    def add_pages(
+        self, requests: Iterable[tuple[Request, int | None]], totals: Totals, state: str = "queued"
+    ) -> list[int]:
         rows = []
         if len(self.known_links) > _REMEMBERED_LINKS:
             self.known_links.clear()

@@ -60,9 +60,7 @@ class Statement:
         names = ", ".join(f"column{number} AS {name}" for number, (name, _) in enumerate(self.columns, 1))
         rows = ",".join([f"({','.join('?' * len(self.columns))})"] * len(batch))
         text = self.sqlite.format(batch=f"(SELECT {names} FROM (VALUES {rows})) AS batch", in_batch=f"IN ({rows})")
-        found: Rows = raw.execute(
-            text, self._bind(list(chain.from_iterable(batch)), values)
-        ).fetchall()
+        found: Rows = raw.execute(text, self._bind(list(chain.from_iterable(batch)), values)).fetchall()
         return found
 
     def _on_postgres(self, raw: Any, batch: Sequence[tuple[Any, ...]], values: dict[str, Any]) -> Rows:

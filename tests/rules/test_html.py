@@ -28,7 +28,9 @@ def test_t2_paths_copied_from_a_browser_match(path):
 
 def test_xpath_sees_the_browsers_tree():
     page = "<a href=/x><table><tr><td>1</table></a><h1><p @click=go fb:x=\x01>2\x0b</p></h1>"
-    assert read(page, {"a": "//a/table//td", "b": "//h1/p"}) == [{"a": "1", "b": "2"}]
+    page += "<b hidden>x<!-- c -->y</b><a{b}>z"
+    fields = {"a": "//a/table//td", "b": "//h1/p", "c": "//b[@hidden]/text()", "d": "xpath:count(//p | //b)"}
+    assert read(page, fields) == [{"a": "1", "b": "2", "c": "xy", "d": 2}]
 
 
 def test_t3_white_space_collapses_and_entities_are_decoded_once():

@@ -17,8 +17,8 @@ from webcrawl.rules.interface import Response, Spider
 from webcrawl.rules.urls import host_of
 
 COMMIT_SECONDS = 0.1
-COMMIT_PAGES = 100
-COMMIT_BYTES = 16_000_000
+COMMIT_PAGES = 256
+COMMIT_BYTES = 12_000_000
 CHECK_SECONDS = 0.5
 """How soon a waiting shift notices a pause or a cancel."""
 MAX_WAIT_SECONDS = 10.0

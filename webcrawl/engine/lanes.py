@@ -7,7 +7,7 @@ from webcrawl.engine.frontier import Page
 from webcrawl.engine.hosts import Host
 
 LOOKAHEAD_SECONDS = 2.0
-MAX_LEASE = 128
+MAX_LEASE = 256
 
 
 @dataclass(slots=True)

@@ -10,7 +10,7 @@ from typing import Protocol
 from webcrawl.engine.guard import Guard, Network
 from webcrawl.engine.journal import Journal
 from webcrawl.engine.visitor import Visitor
-from webcrawl.rules.documents import describe_response
+from webcrawl.rules.documents.base import Document
 from webcrawl.rules.errors import PageError
 from webcrawl.rules.interface import Question, Record, Request, Response, Result
 from webcrawl.rules.spider import RulesSpider
@@ -104,7 +104,9 @@ async def _preview(spider: RulesSpider, first: Request, obtain: Obtain, *, max_l
         return result
 
     results = [read(first, response)]
-    preview = Preview(response.url, *describe_response(response, spider.steps[0].readers, spider.reading))
+    preview = Preview(
+        response.url, spider.steps[0].kind_for(response), Document(response, spider.reading).detect_encoding()
+    )
     preview.next = [request.url for request in results[0].requests if not request.meta["step"]]
     pending = [request for request in reversed(results[0].requests) if request.meta["step"]]
     deadline = time.monotonic() + spider.rules.runtime.timeout

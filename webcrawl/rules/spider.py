@@ -80,8 +80,8 @@ class RulesSpider:
     def parse(self, request: Request, response: Response) -> Result | Question:
         trail: Trail = request.meta
         step = self.steps[trail["step"]]
-        document = open_document(response, step.readers, self.reading)
-        extractor, signs = step.readers[document.kind]
+        document = open_document(response, step.kind_for(response), self.reading)
+        extractor, signs = step.reader(document.kind)
         result = Result()
         try:
             walked = self._walk_on(trail, document) if self.walk and not step.follow else []

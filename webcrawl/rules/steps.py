@@ -2,10 +2,11 @@
 
 from collections.abc import Iterator
 
+from webcrawl.rules.documents import sniff
 from webcrawl.rules.documents.base import Kind
-from webcrawl.rules.errors import Location, suggest_name
+from webcrawl.rules.errors import Location, PageError, suggest_name
 from webcrawl.rules.extractor import Extractor
-from webcrawl.rules.interface import Request
+from webcrawl.rules.interface import Request, Response
 from webcrawl.rules.paging import PLACEHOLDERS, Pager, Place, Signs
 from webcrawl.rules.placeholders import Values, fill_url, names_in
 from webcrawl.rules.problems import Problems
@@ -34,29 +35,46 @@ class Step:
         pagination = sending.pagination or (None if self.follow else _implied_pagination(self.used_names))
         if pagination:
             self.pager = Pager(pagination, self.used_names, (*at, "pagination"), problems)
-        self.readers = self._compile_readers(pagination, problems)
+        self.pagination = pagination
+        self.kinds: list[Kind] = (
+            [extract.type] if extract.type else ["json"] if extract.root else ["html", "json", "xml"]
+        )
+        self._readers: dict[Kind, tuple[Extractor, Signs | None, Problems]] = {}
+        self._check(problems)
 
-    def _compile_readers(
-        self, pagination: Pagination | None, problems: Problems
-    ) -> dict[Kind, tuple[Extractor, Signs | None]]:
-        """For each kind of page on which every path makes sense. With none, the closest kind's faults are reported."""
+    def _check(self, problems: Problems) -> None:
+        """Every path must make sense on one kind of page. If none fits, the closest kind's faults are reported."""
         extract, at = self.extract, self.extract_at
         if sum(map(bool, (extract.selector, extract.root, extract.table))) > 1:
             problems.add(at, "Use only one of `selector`, `root` and `table`.")
         if not extract.fields and not extract.table:
             problems.add(at, "There is nothing to extract. Add `fields`, such as `title: h1`.")
-        kinds: list[Kind] = [extract.type] if extract.type else ["json"] if extract.root else ["html", "json", "xml"]
-        readers, faults = {}, []
-        for kind in kinds:
-            found = Problems()
-            signs = Signs(pagination, kind, (*self.at, "pagination"), found) if pagination else None
-            reader = Extractor(extract, kind, at, found), signs
-            faults.append(found)
-            if not found:
-                readers[kind] = reader
-        if not readers:
+        if not any(map(self.can_read, self.kinds)):
+            faults = (self._readers[kind][2] for kind in self.kinds)
             problems += min(faults, key=lambda found: (sum("is a JSON path" in p.message for p in found), len(found)))
-        return readers
+
+    def can_read(self, kind: Kind) -> bool:
+        """Compiles for a kind when it is first asked about, since most spiders meet only one."""
+        if kind in self.kinds and kind not in self._readers:
+            found, at = Problems(), (*self.at, "pagination")
+            signs = Signs(self.pagination, kind, at, found) if self.pagination else None
+            self._readers[kind] = Extractor(self.extract, kind, self.extract_at, found), signs, found
+        return kind in self._readers and not self._readers[kind][2]
+
+    def kind_for(self, response: Response) -> Kind:
+        """What the response is, or else what the rules expect, whose parser then says what is wrong."""
+        if self.can_read(kind := sniff(response)):
+            return kind
+        if kind == "json":
+            raise PageError(
+                "Not the expected kind of page",
+                "The site answered with JSON, but the rules are written for HTML or XML. "
+                "Use extract.root and JSON paths, or check the URL.",
+            )
+        return next(filter(self.can_read, self.kinds))
+
+    def reader(self, kind: Kind) -> tuple[Extractor, Signs | None]:
+        return self._readers[kind][:2]
 
     def row_names(self) -> list[str]:
         """The fields of a row from this step's pages, once its own links are followed."""

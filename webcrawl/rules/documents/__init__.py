@@ -1,7 +1,6 @@
 """A response parsed as HTML, XML or JSON."""
 
 import re
-from collections.abc import Collection
 
 from webcrawl.rules.documents.base import Document, Kind, Reading
 from webcrawl.rules.documents.html import HtmlDocument
@@ -16,17 +15,7 @@ _XML_START = re.compile(rb"<(\?xml|rss\b|feed\b|rdf:RDF\b|urlset\b|sitemapindex\
 _JSON_START = re.compile(rb"""\{\s*["}]|\[\s*["{\[\]\d-]|\)\]\}'""")
 
 
-def open_document(response: Response, kinds: Collection[Kind], reading: Reading) -> Document:
-    """Parses the response as what it is. `kinds` are those that the rules can read, the likeliest first."""
-    kind = _sniff(response)
-    if kind not in kinds:
-        if kind == "json":
-            raise PageError(
-                "Not the expected kind of page",
-                "The site answered with JSON, but the rules are written for HTML or XML. "
-                "Use extract.root and JSON paths, or check the URL.",
-            )
-        kind = next(iter(kinds))
+def open_document(response: Response, kind: Kind, reading: Reading) -> Document:
     if kind == "xml":
         from webcrawl.rules.documents.xml import XmlDocument  # Spares most crawls the import of lxml.
 
@@ -34,15 +23,7 @@ def open_document(response: Response, kinds: Collection[Kind], reading: Reading)
     return HtmlDocument(response, reading) if kind == "html" else JsonDocument(response, reading)
 
 
-def describe_response(response: Response, kinds: Collection[Kind], reading: Reading) -> tuple[Kind, str]:
-    """The kind and the encoding that the response is read as."""
-    page = Document(response, reading)
-    page.decode()
-    kind = _sniff(response)
-    return kind if kind in kinds else next(iter(kinds)), page.encoding
-
-
-def _sniff(response: Response) -> Kind:
+def sniff(response: Response) -> Kind:
     """The body decides before the header, since sites serve feeds and JSON as text/html."""
     start = response.body[:1024].removeprefix(b"\xef\xbb\xbf").lstrip()
     if _HTML_START.match(start):

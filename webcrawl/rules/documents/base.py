@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from datetime import UTC, tzinfo
 from typing import Any, Literal, TypeVar
 
-from w3lib.encoding import html_to_unicode
+from w3lib.encoding import html_encoding, html_to_unicode
 
 from webcrawl.rules.interface import Response
 
@@ -55,6 +55,9 @@ class Document:
             self._memory[key] = compute()
         value: T = self._memory[key]
         return value
+
+    def detect_encoding(self) -> str:
+        return html_encoding(self.content_type, self.response.body, url=self.response.url)
 
     def decode(self) -> str:
         self.encoding, text = html_to_unicode(self.content_type, self.response.body, url=self.response.url)

@@ -5,7 +5,6 @@ from functools import cached_property
 from typing import TYPE_CHECKING
 
 from selectolax.lexbor import LexborDocumentOptions, LexborHTMLParser, LexborNode
-from w3lib.encoding import html_encoding
 
 from webcrawl.rules.documents.base import Document, Reading
 from webcrawl.rules.interface import Response
@@ -31,7 +30,7 @@ class HtmlDocument(Document):
 
     def __init__(self, response: Response, reading: Reading) -> None:
         super().__init__(response, reading)
-        self.encoding = html_encoding(self.content_type, response.body, url=response.url)
+        self.encoding = self.detect_encoding()
         # lexbor reads UTF-8 itself; decoding first would add a third to the cost of parsing.
         source = response.body.removeprefix(b"\xef\xbb\xbf") if self.encoding == "utf-8" else self.decode()
         root = LexborHTMLParser(source, options=_OPTIONS).root
