@@ -11,7 +11,7 @@ from typing import Any
 
 import uvloop
 
-_M_MXFAST, _M_TRIM_THRESHOLD, _M_MMAP_THRESHOLD = 1, -1, -3
+_M_TRIM_THRESHOLD, _M_MMAP_THRESHOLD = -1, -3
 _OPEN_FILES = 8192
 
 
@@ -38,7 +38,6 @@ def _tune() -> None:
     # The parser takes and frees about a megabyte a page. By default glibc hands that to the kernel each time.
     with suppress(OSError, AttributeError):
         libc = ctypes.CDLL(None)
-        libc.mallopt(_M_MXFAST, 0)
         libc.mallopt(_M_TRIM_THRESHOLD, 32 << 20)
         libc.mallopt(_M_MMAP_THRESHOLD, 16 << 20)
     # What is loaded by now stays for good, so the collector need not walk it again and again.

@@ -18,7 +18,7 @@ from webcrawl.rules.urls import host_of
 
 COMMIT_SECONDS = 0.1
 COMMIT_PAGES = 256
-COMMIT_BYTES = 12_000_000
+COMMIT_BYTES = 6_000_000
 CHECK_SECONDS = 0.5
 """How soon a waiting shift notices a pause or a cancel."""
 MAX_WAIT_SECONDS = 10.0
@@ -43,6 +43,8 @@ class Crawl:
         self.running_ahead = 0
         self.tasks: set[asyncio.Task[None]] = set()
         self.wake = asyncio.Event()
+        self.may_read = asyncio.Event()
+        """Clear during a commit: two threads that hand the interpreter to and fro cost more than they gain."""
         self.has_room = asyncio.Event()
         self.failure: BaseException | None = None
         self.is_ending = False
@@ -77,7 +79,9 @@ class Crawl:
             batch.wanted = self._wanted(now)
             if batch.outcomes or batch.wanted or batch.memory or batch.log or now - exchanged_at >= CHECK_SECONDS:
                 exchanged_at = now
+                self.may_read.clear()
                 self._start(await self.frontier.exchange(batch))
+                self.may_read.set()
             elif (due_at := self._next_moment()) > now + MAX_WAIT_SECONDS:
                 return due_at
             if self.twins or (self.due and not self.outcomes):
@@ -124,15 +128,12 @@ class Crawl:
         return wanted
 
     def _start(self, leases: dict[str, Lease]) -> None:
-        # These answers arrived during the exchange, so the frontier could not offer them.
-        fresh = {outcome.page.digest: outcome.response for outcome in self.outcomes if outcome.response}
         for host, lease in leases.items():
             if lease.next_due_at is None:
                 del self.due[host]
             else:
                 self.due[host] = lease.next_due_at
             for page in lease.pages:
-                page.answer = fresh.get(page.digest)
                 self._enqueue(page, host)
 
     def _enqueue(self, page: Page, host: str) -> None:
@@ -177,6 +178,7 @@ class Crawl:
 
     async def _read(self) -> None:
         while self.answers:
+            await self.may_read.wait()
             first, answer, lane = self.answers[0]
             for page in self.twins[first.digest]:  # It may grow while a page is read.
                 self._add(await self.reader.read(page, answer), lane)

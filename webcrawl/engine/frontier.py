@@ -28,8 +28,6 @@ class Page:
     """How often a worker died while it held the page."""
     answered_by: int | None = None
     """A page of this run that made the same request and kept the body."""
-    answer: Response | None = None
-    """The same, where the body is still in memory."""
 
 
 @dataclass(slots=True)

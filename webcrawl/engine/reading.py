@@ -27,8 +27,6 @@ class Reader:
         self._marks = set()
 
     async def obtain(self, page: Page) -> Response | PageError:
-        if page.answer:
-            return page.answer
         if page.answered_by and (stored := await self.frontier.stored_response(page.answered_by)):
             return stored
         try:

@@ -1,11 +1,11 @@
 """Gets one page as a well-behaved visitor would. Each hop of a redirect is checked and paced like the first."""
 
-import asyncio
 import time
 from collections.abc import Mapping, Set
 
 from webcrawl import __version__, demo
 from webcrawl.engine.cookies import Cookies
+from webcrawl.engine.deadlines import Deadlines
 from webcrawl.engine.fetchers.base import Answer, Fetcher
 from webcrawl.engine.fetchers.demo import DemoFetcher
 from webcrawl.engine.fetchers.http import HttpFetcher
@@ -43,7 +43,11 @@ class Visitor:
         self.cookies = Cookies(journal)
         self.robots = Robots(self._download_robots, journal) if runtime.robots else None
         self.hosts: dict[str, Host] = {}
-        self.under_way = 0
+        self.deadlines = Deadlines()
+
+    @property
+    def under_way(self) -> int:
+        return len(self.deadlines.ends)
 
     async def close(self) -> None:
         await self.http.close()
@@ -66,7 +70,7 @@ class Visitor:
                 await host.wait_for_turn()
             asked_at = time.time()
             try:
-                answer = await self._exchange(host, method, url, headers, body, seconds_left)
+                answer = await self._exchange(host, method, url, headers, body, asked_at + seconds_left)
             except PageError as error:
                 # A 500 is one page's fault. The other passing errors are signs of a host under strain.
                 if error.retry and error.status != 500 and not is_robots:
@@ -88,18 +92,18 @@ class Visitor:
         )
 
     async def _exchange(
-        self, host: Host, method: str, url: str, headers: dict[str, str], body: str | None, seconds: float
+        self, host: Host, method: str, url: str, headers: dict[str, str], body: str | None, deadline: float
     ) -> Answer:
         fetcher = self.fetchers.get(host.name, self.http)
-        self.under_way += 1
         try:
-            async with asyncio.timeout(seconds):
+            task = self.deadlines.begin(deadline)
+            try:
                 answer = await fetcher.fetch(method, url, self._headers_for(url, headers), body, self.limit)
+            finally:
+                self.deadlines.end(task)
         except TimeoutError:
             message = f"The page took more than {self.runtime.timeout:g} s. For a slow site, raise runtime.timeout."
             raise PageError("Timed out", message, retry=True) from None
-        finally:
-            self.under_way -= 1
         if "Set-Cookie" in answer.headers:
             self.cookies.receive(url, answer.headers.getall("Set-Cookie"))
         if answer.status >= 300 and not (answer.status in _REDIRECTS and "Location" in answer.headers):

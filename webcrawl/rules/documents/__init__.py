@@ -10,7 +10,7 @@ from webcrawl.rules.interface import Response
 
 _BINARY_TYPE = re.compile(r"(image/(?!svg)|audio/|video/|font/|application/(pdf|zip|gzip|x-|vnd\.(ms|openxml)))")
 _BINARY_START = (b"%PDF", b"PK\x03\x04", b"\x89PNG", b"\xff\xd8\xff", b"GIF8", b"\x1f\x8b")
-_HTML_START = re.compile(rb"<(!doctype html|html)", re.IGNORECASE)
+_HTML_START = re.compile(rb"(?:\xef\xbb\xbf)?\s{0,1000}<(!doctype html|html)", re.IGNORECASE)
 _XML_START = re.compile(rb"<(\?xml|rss\b|feed\b|rdf:RDF\b|urlset\b|sitemapindex\b)")
 _JSON_START = re.compile(rb"""\{\s*["}]|\[\s*["{\[\]\d-]|\)\]\}'""")
 
@@ -25,9 +25,9 @@ def open_document(response: Response, kind: Kind, reading: Reading) -> Document:
 
 def sniff(response: Response) -> Kind:
     """The body decides before the header, since sites serve feeds and JSON as text/html."""
-    start = response.body[:1024].removeprefix(b"\xef\xbb\xbf").lstrip()
-    if _HTML_START.match(start):
+    if _HTML_START.match(response.body):
         return "html"
+    start = response.body[:1024].removeprefix(b"\xef\xbb\xbf").lstrip()
     media_type = response.content_type.partition(";")[0].strip().lower()
     if _JSON_START.match(start):
         return "json"

@@ -20,6 +20,7 @@ def narrow(text: str) -> str:
 
 # Most prices look like this, and mean the same in every locale.
 _PLAIN = re.compile(r"[$€£¥]?((?:[1-9]\d{0,2}(?:,\d{3}){1,4}|\d{1,15})\.\d\d?|\d{1,15})")
+_COUNT = re.compile(r"[0-9]{1,15}(?=$| (?!to)[A-Za-z])")
 _NUMBER = re.compile(
     r"(?:\d{1,3}(?:[ ']\d{3})+(?!\d)(?:[.,]\d+)?|\d+(?:[.,]\d+)*|(?<![\w.])\.\d+)(?P<exponent>[eE][-+]?\d{1,3}\b)?"
 )
@@ -56,6 +57,8 @@ def to_float(value: Any, document: Document, mark: str | None = None) -> float |
 
 
 def to_int(value: Any, document: Document, mark: str | None = None) -> int | None:
+    if isinstance(value, str) and (count := _COUNT.match(value)) and not _MULTIPLIER.match(value, count.end()):
+        return int(count[0])
     number = _read(value, document, mark)
     if number is None:
         return None
