@@ -5,7 +5,7 @@ from typing import Any
 
 from webcrawl.rules.documents.base import Document
 from webcrawl.rules.errors import ConversionError, Location, SettingError
-from webcrawl.rules.paths.base import FirstOf, Path, Scope, Want
+from webcrawl.rules.paths.base import FirstOf, Path, Reach, Scope, Want, joint_reach
 from webcrawl.rules.paths.compiler import compile_path
 from webcrawl.rules.placeholders import Values, fill
 from webcrawl.rules.problems import Problems
@@ -20,6 +20,7 @@ class Field:
         self.required = rules.required
         self.default = rules.default
         self.chain = chain
+        self.reach: Reach = []
 
     def find(self, document: Document, node: Any, values: Values, errors: Errors) -> Any:
         """The value before processors."""
@@ -46,6 +47,7 @@ class PathField(Field):
     def __init__(self, name: str, rules: FieldRules, chain: Chain, path: Path) -> None:
         super().__init__(name, rules, chain)
         self.search = path.all if chain.takes_all else path.first
+        self.reach = path.reach
         self.of_whole_page = all(text.startswith("page:") for text in rules.path)
 
     def find(self, document: Document, node: Any, values: Values, errors: Errors) -> Any:
@@ -66,6 +68,7 @@ class NestedField(Field):
         super().__init__(name, rules, chain)
         self.selector = selector
         self.fields = fields
+        self.reach = reach_of_records(selector, fields)
         self.needed = [field.name for field in fields if field.required]
 
     def find(self, document: Document, node: Any, values: Values, errors: Errors) -> Any:
@@ -76,6 +79,11 @@ class NestedField(Field):
         ]
         errors += [(self.name, f"{name}: {message}") for name, message in inner]
         return list_entries(self.name, rows, self.needed, errors)
+
+
+def reach_of_records(selector: Path | None, fields: list[Field]) -> Reach:
+    of_fields = joint_reach(field.reach for field in fields)
+    return of_fields if selector is None or of_fields is None else selector.reach
 
 
 def list_entries(name: str, rows: list[dict[str, Any]], required: list[str], errors: Errors) -> list[Any]:

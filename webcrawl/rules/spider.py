@@ -80,7 +80,8 @@ class RulesSpider:
     def parse(self, request: Request, response: Response) -> Result | Question:
         trail: Trail = request.meta
         step = self.steps[trail["step"]]
-        document = open_document(response, step.kind_for(response), self.reading)
+        boilerplate = None if self.walk and not step.follow else step.boilerplate  # A walk needs the menus' links.
+        document = open_document(response, step.kind_for(response), self.reading, boilerplate)
         extractor, signs = step.reader(document.kind)
         result = Result()
         try:

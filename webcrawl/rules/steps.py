@@ -4,10 +4,13 @@ from collections.abc import Iterator
 
 from webcrawl.rules.documents import sniff
 from webcrawl.rules.documents.base import Kind
+from webcrawl.rules.documents.boilerplate import Boilerplate
 from webcrawl.rules.errors import Location, PageError, suggest_name
 from webcrawl.rules.extractor import Extractor
+from webcrawl.rules.fields import reach_of_records
 from webcrawl.rules.interface import Request, Response
 from webcrawl.rules.paging import PLACEHOLDERS, Pager, Place, Signs
+from webcrawl.rules.paths.base import Reach, joint_reach
 from webcrawl.rules.placeholders import Values, fill_url, names_in
 from webcrawl.rules.problems import Problems
 from webcrawl.rules.schema import Extract, Follow, Pagination, Rules, Sending
@@ -41,6 +44,7 @@ class Step:
         )
         self._readers: dict[Kind, tuple[Extractor, Signs | None, Problems]] = {}
         self._check(problems)
+        self.boilerplate = Boilerplate(self._reach())
 
     def _check(self, problems: Problems) -> None:
         """Every path must make sense on one kind of page. If none fits, the closest kind's faults are reported."""
@@ -60,6 +64,13 @@ class Step:
             signs = Signs(self.pagination, kind, at, found) if self.pagination else None
             self._readers[kind] = Extractor(self.extract, kind, self.extract_at, found), signs, found
         return kind in self._readers and not self._readers[kind][2]
+
+    def _reach(self) -> Reach:
+        if not self.can_read("html"):
+            return None
+        extractor, signs = self.reader("html")
+        of_signs = [field.reach for field in signs.fields] if signs else []
+        return joint_reach([reach_of_records(extractor.selector, extractor.fields), *of_signs])
 
     def kind_for(self, response: Response) -> Kind:
         """What the response is, or else what the rules expect, whose parser then says what is wrong."""

@@ -3,6 +3,7 @@
 import re
 
 from webcrawl.rules.documents.base import Document, Kind, Reading
+from webcrawl.rules.documents.boilerplate import Boilerplate
 from webcrawl.rules.documents.html import HtmlDocument
 from webcrawl.rules.documents.json import JsonDocument
 from webcrawl.rules.errors import NOT_A_PAGE, PageError
@@ -15,12 +16,12 @@ _XML_START = re.compile(rb"<(\?xml|rss\b|feed\b|rdf:RDF\b|urlset\b|sitemapindex\
 _JSON_START = re.compile(rb"""\{\s*["}]|\[\s*["{\[\]\d-]|\)\]\}'""")
 
 
-def open_document(response: Response, kind: Kind, reading: Reading) -> Document:
+def open_document(response: Response, kind: Kind, reading: Reading, boilerplate: Boilerplate | None = None) -> Document:
     if kind == "xml":
         from webcrawl.rules.documents.xml import XmlDocument  # Spares most crawls the import of lxml.
 
         return XmlDocument(response, reading)
-    return HtmlDocument(response, reading) if kind == "html" else JsonDocument(response, reading)
+    return HtmlDocument(response, reading, boilerplate) if kind == "html" else JsonDocument(response, reading)
 
 
 def sniff(response: Response) -> Kind:

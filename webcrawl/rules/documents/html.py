@@ -4,9 +4,10 @@ import re
 from functools import cached_property
 from typing import TYPE_CHECKING
 
-from selectolax.lexbor import LexborDocumentOptions, LexborHTMLParser, LexborNode
+from selectolax.lexbor import LexborNode
 
 from webcrawl.rules.documents.base import Document, Reading
+from webcrawl.rules.documents.boilerplate import Boilerplate, parse_html
 from webcrawl.rules.interface import Response
 from webcrawl.rules.urls import absolute_url
 
@@ -21,21 +22,18 @@ _BLOCKS = frozenset({
     "section", "summary", "table", "td", "th", "title", "tr", "ul",
 })  # fmt: skip
 _HIDING_STYLE = re.compile(r"display\s*:\s*none|visibility\s*:\s*hidden", re.IGNORECASE)
-_OPTIONS = int(LexborDocumentOptions.WO_EVENTS)
 
 
 class HtmlDocument(Document):
     kind = "html"
     root: LexborNode
 
-    def __init__(self, response: Response, reading: Reading) -> None:
+    def __init__(self, response: Response, reading: Reading, boilerplate: Boilerplate | None = None) -> None:
         super().__init__(response, reading)
         self.encoding = self.detect_encoding()
         # lexbor reads UTF-8 itself; decoding first would add a third to the cost of parsing.
-        source = response.body.removeprefix(b"\xef\xbb\xbf") if self.encoding == "utf-8" else self.decode()
-        root = LexborHTMLParser(source, options=_OPTIONS).root
-        assert root is not None, "the parser makes an html element even for an empty body"
-        self.root = root
+        source = response.body.removeprefix(b"\xef\xbb\xbf") if self.encoding == "utf-8" else self.decode().encode()
+        self.root = boilerplate.parse(source) if boilerplate else parse_html(source)
 
     @cached_property
     def base(self) -> str:

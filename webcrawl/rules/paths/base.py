@@ -1,5 +1,6 @@
 """What every kind of path can do, and what it must know about its place in the rules."""
 
+from collections.abc import Iterable
 from dataclasses import dataclass
 from typing import Any, Literal
 
@@ -8,6 +9,13 @@ from webcrawl.rules.values import is_blank
 
 NodeKind = Kind | Literal["row"]
 Want = Literal["text", "link", "image"]
+Reach = list[str] | None
+"""CSS selectors whose matches hold all that something reads. None if it may read anything."""
+
+
+def joint_reach(parts: Iterable[Reach]) -> Reach:
+    reaches = list(parts)
+    return None if None in reaches else [selector for reach in reaches for selector in reach or ()]
 
 
 @dataclass(frozen=True)
@@ -24,6 +32,7 @@ class Scope:
 
 class Path:
     gives: NodeKind
+    reach: Reach = None
 
     def nodes(self, document: Document, node: Any) -> list[Any]:
         """The matches, as starting points for further paths."""
@@ -42,6 +51,7 @@ class FirstOf(Path):
 
     def __init__(self, paths: list[Path]) -> None:
         self.paths = paths
+        self.reach = joint_reach(path.reach for path in paths)
 
     def all(self, document: Document, node: Any) -> list[Any]:
         return next(filter(None, (path.all(document, node) for path in self.paths)), [])

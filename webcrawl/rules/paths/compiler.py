@@ -52,6 +52,7 @@ def compile_path(text: str, scope: Scope, want: Want = "text") -> Path:
 
 class _PageUrl(Path):
     gives = "json"
+    reach = []
 
     def all(self, document: Document, node: Any) -> list[Any]:
         return [document.response.url]

@@ -1,5 +1,6 @@
 """CSS selectors on lexbor's tree."""
 
+import re
 from typing import Any
 
 from selectolax.lexbor import LexborHTMLParser, LexborNode, SelectolaxError
@@ -9,6 +10,7 @@ from webcrawl.rules.paths.base import Path
 from webcrawl.rules.paths.readers import Reader
 
 SCOPE = ":scope"
+_LOOKS_INSIDE = re.compile(r":(has|empty|blank|lexbor-contains)", re.IGNORECASE)
 
 
 def lexbor_accepts(selector: str) -> bool:
@@ -26,6 +28,7 @@ class LexborPath(Path):
     def __init__(self, selector: str, read: Reader) -> None:
         self.selector = selector
         self.read = read
+        self.reach = None if _LOOKS_INSIDE.search(selector) else [selector]
 
     def nodes(self, document: Document, node: LexborNode) -> list[Any]:
         if self.selector == SCOPE:
