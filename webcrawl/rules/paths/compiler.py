@@ -7,6 +7,7 @@ from webcrawl.rules.documents.base import Document
 from webcrawl.rules.errors import SettingError
 from webcrawl.rules.paths.base import Path, Scope, Want
 from webcrawl.rules.paths.css import LexborPath, lexbor_accepts
+from webcrawl.rules.paths.embedded import EmbeddedPath
 from webcrawl.rules.paths.json import JsonPath
 from webcrawl.rules.paths.jsonld import JsonLdPath
 from webcrawl.rules.paths.readers import choose_reader, split_suffix
@@ -40,6 +41,8 @@ def compile_path(text: str, scope: Scope, want: Want = "text") -> Path:
         )
     if text.startswith("jsonld:") and scope.node == "html":
         return JsonLdPath(text.removeprefix("jsonld:"))
+    if text.startswith("embedded:") and scope.node == "html":
+        return EmbeddedPath(text.removeprefix("embedded:"))
     selector, suffix = split_suffix(text)
     read = choose_reader(suffix, scope.node, want)
     is_xpath = bool(_XPATH.match(selector))
