@@ -22,12 +22,12 @@ _read_image = choose_reader("", "html", "image")
 
 def propose_fields(document: HtmlDocument, candidate: Candidate, boxes: Sequence[Box]) -> dict[str, str]:
     records = [record.node for record in candidate.sample]
-    title = _selector(document, records, candidate.title)
+    title = _selector(document, records, candidate.title, essential=True)
     if title is None:
         return {}
     fields = {"title": title}
     links = _link_slot(candidate, boxes)
-    if links and (link := _selector(document, records, links)):
+    if links and (link := _selector(document, records, links, essential=True)):
         fields["url"] = f"{link}::attr(href) | abs_url"
     shown = [candidate.title]
     for slot in _extras(candidate):
@@ -45,14 +45,15 @@ def _first_matches(document: HtmlDocument, selector: str, records: list[LexborNo
     return [match for record in records for match in select(document, selector, record)[:1]]
 
 
-def _selector(document: HtmlDocument, records: list[LexborNode], slot: Slot) -> str | None:
-    """One selector for all of the slot if there is one. A union would be fitted to the accidents of this page."""
+def _selector(document: HtmlDocument, records: list[LexborNode], slot: Slot, *, essential: bool = False) -> str | None:
+    """A union or a chain of positions is fitted to this page's accidents, so only a title or link may be one."""
     parts = [part.node for part in slot.parts.values()]
+    selector = None
     for include in (parts, spread(parts, 3)[1:], parts[-1:]):
-        selector = field_selector(document, records, include) if include else None
-        if selector and ", " not in selector and selector.count(":nth") < 3:
+        selector = field_selector(document, records, include) or selector
+        if selector and selector.count(", ") <= essential and selector.count(":nth") < 3:
             return selector
-    return selector
+    return selector if essential else None
 
 
 def _link_slot(candidate: Candidate, boxes: Sequence[Box]) -> Slot | None:
@@ -77,8 +78,13 @@ def _extras(candidate: Candidate) -> Iterator[Slot]:
     prices = [slot for slot in values if mostly(is_price, slot.texts)]
     dates = [slot for slot in values if slot.first.tag == "time" or mostly(is_date, slot.texts)]
     for slots in (prices, pictures, dates):
-        yield from sorted(slots, key=lambda slot: (_is_struck(slot.first), -len(slot.parts)))[:1]
+        yield from sorted(slots, key=lambda slot: (_is_struck(slot.first), -len(slot.parts), _rank(slot)))[:1]
     yield from (slot for slot in values if len(set(slot.texts)) > 1 and _is_well_filled(slot, candidate))
+
+
+def _rank(slot: Slot) -> tuple[bool, bool]:
+    """Of a price and the wrapper that also holds a button, the price."""
+    return "price" not in slot.first.label.lower(), not slot.first.own_text
 
 
 def _is_well_filled(slot: Slot, candidate: Candidate) -> bool:
@@ -100,9 +106,9 @@ def _is_value(slot: Slot) -> bool:
         return True
     if any(part is record for record, part in slot.parts.items()) or slot.length > 2000:
         return False
-    whole = slot.first.tag in ("p", "dd") or sum(bool(part.own_text) and is_phrase(part) for part in parts) * 2 > len(
-        parts
-    )
+    # A line like "by <a>Ann</a> on <time>" gives way to its parts.
+    whole = sum(part.own_text * 2 > part.text and is_phrase(part) for part in parts) * 2 > len(parts)
+    whole = whole or (slot.first.tag in ("p", "dd") and slot.length > 80)
     split_price = slot.length < 20 and mostly(is_price, slot.texts)
     return (whole or split_price) and any(character.isalnum() for character in visible_text(slot.first.node))
 

@@ -28,9 +28,9 @@ def find_groups(page: Box) -> Iterator[list[Box]]:
 
 
 def _kinds(boxes: list[Box]) -> list[list[Box]]:
-    twins: dict[tuple[str, tuple[str, ...], frozenset[str]], list[Box]] = {}
+    twins: dict[object, list[Box]] = {}
     for box in boxes:
-        twins.setdefault((box.tag, box.classes, box.shape), []).append(box)
+        twins.setdefault((box.tag, box.classes, box.shape, _home(box)), []).append(box)
     kinds: list[list[Box]] = []
     # The commonest form comes first, so that it, and not a pinned row, is what the others are compared with.
     for same in sorted(twins.values(), key=len, reverse=True):
@@ -42,12 +42,18 @@ def _kinds(boxes: list[Box]) -> list[list[Box]]:
     return [sorted(kind, key=lambda box: box.start) for kind in kinds]
 
 
+def _home(box: Box) -> tuple[str, ...]:
+    return box.parent.classes[:1] if box.parent else ()
+
+
 def _alike(one: Box, other: Box) -> bool:
     if one.tag != other.tag:
         return False
     if one.tag == "tr" and abs(len(one.children) - len(other.children)) > 1:
         return False
     shared = overlap(one.shape, other.shape)
+    if _home(one) != _home(other) and one.classes != other.classes and shared < 0.65:
+        return False  # Teasers in a box of their own, unlike pinned rows, are built differently.
     if one.tag in ("tbody", "ul", "ol") and one.classes == other.classes:
         return shared >= 0.25
     if not set(one.classes).isdisjoint(other.classes):

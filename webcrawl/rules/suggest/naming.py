@@ -13,7 +13,7 @@ from webcrawl.rules.paths.readers import choose_reader
 from webcrawl.rules.suggest.field_paths import label_of
 from webcrawl.rules.suggest.kin import ancestors, children, previous_element, spread
 from webcrawl.rules.suggest.steps import UTILITY_COST, class_cost, classes_of
-from webcrawl.rules.suggest.value_types import converts, is_count, is_date, is_decimal, is_price, mostly
+from webcrawl.rules.suggest.value_types import converts, is_count, is_date, is_decimal, is_price, is_rating, mostly
 
 HEADINGS = frozenset({"h1", "h2", "h3", "h4", "h5", "h6"})
 _KNOWN_NAMES = {
@@ -27,8 +27,10 @@ _KNOWN_NAMES = {
     "title": r"title|headline|heading|subject|tit|titel|titre|titulo|product_?name|^name$",
 }
 _KNOWN = {name: re.compile(rf"(?:^|_)(?:{pattern})(?:_|$)") for name, pattern in _KNOWN_NAMES.items()}
-_EMPTY_WORDS = re.compile(r"(?:^|_)(?:item|card|field|entry|post|product|list|wrap|wrapper|box|inner|cell|td)(?=_|$)")
-_CODES = re.compile(r"(?:^|_)(?:sku|id|code|isbn|ean|upc|zip|postcode|phone|tel|version|model)(?:_|$)")
+_EMPTY_WORDS = re.compile(
+    r"(?:^|_)(?:[a-z]|link|text|item|card|field|entry|post|product|list|wrap|wrapper|box|inner|cell|td)(?=_|$)"
+)
+_CODES = re.compile(r"(?:^|_)(?:sku|id|no|nr|code|isbn|ean|upc|zip|postcode|phone|tel|version|model)(?:_|$)")
 
 
 @dataclass(frozen=True)
@@ -56,9 +58,17 @@ def guess_field(document: HtmlDocument, elements: Sequence[LexborNode], taken: C
             ending, texts = f"::attr({attribute})", values
             break
     processors, by_value = _type(document, texts, names)
-    if by_value in ("price", "date") and not label_of(element) and not _column_heading(element):
+    if ending == "::attr(datetime)" and converts(document, "date", texts):
+        processors = by_value = "date"
+    is_captioned = bool(_caption(sample) or _column_heading(element))
+    if by_value in ("price", "date", "rating") and not is_captioned:
         names = [name for name in names if by_value in name] + [by_value] + names
-    return FieldGuess(_free([*names, by_value or _by_role(element, texts)], taken), ending, processors)
+    role = by_value or _by_role(element, texts)
+    if role == "description" and not is_captioned and not (names and names[0] in _KNOWN):
+        names.insert(0, role)
+    if role == "title" and role in taken:
+        role = "text"
+    return FieldGuess(_free([*names, role], taken), ending, processors)
 
 
 def _type(document: HtmlDocument, texts: list[str], names: list[str]) -> tuple[str, str]:
@@ -67,7 +77,12 @@ def _type(document: HtmlDocument, texts: list[str], names: list[str]) -> tuple[s
     if not texts or _CODES.search(first):
         return "", ""
     if mostly(is_date, texts):
-        return "date" if converts(document, "date", texts) else "", "date"
+        if converts(document, "date", texts):
+            return "date", "date"
+        if mostly(lambda text: sum(map(str.isdigit, text)) >= 4, texts):
+            return "", "date"
+    if mostly(is_rating, texts) and converts(document, "float", texts):
+        return "float", "rating"
     short_numbers = mostly(lambda text: len(text) < 30 and any(map(str.isdigit, text)), texts)
     if mostly(is_price, texts) or ("price" in first and short_numbers):
         return "float" if converts(document, "float", texts) else "", "price"

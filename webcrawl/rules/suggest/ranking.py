@@ -1,18 +1,15 @@
 """Judges how much a run of elements looks like the list that a page is there to show."""
 
-import re
 from collections.abc import Sequence
 from dataclasses import dataclass
-from itertools import accumulate
 
 from webcrawl.rules.suggest.kin import spread
 from webcrawl.rules.suggest.outline import Box
-from webcrawl.rules.suggest.slots import Slot, choose_title, extent, find_slots, link_of
+from webcrawl.rules.suggest.slots import Slot, extent, find_slots, link_of
+from webcrawl.rules.suggest.titles import choose_title, rivals
 from webcrawl.rules.suggest.value_types import is_date, is_price, mostly
 
 SAMPLE = 12
-_PROSE_LENGTH = 80
-_COMMENT = re.compile("comment|review", re.IGNORECASE)
 
 
 @dataclass
@@ -39,7 +36,7 @@ def examine(records: list[Box], boxes: Sequence[Box], chosen: Box | None = None)
     """`chosen` is an element that the user named as one record's title."""
     sample = spread(records, SAMPLE)
     if chosen is not None and not any(chosen in extent(record, boxes) for record in sample):
-        sample += [record for record in records if record.holds(chosen)]
+        sample = sorted([*sample, *(box for box in records if box.holds(chosen))], key=lambda box: box.start)
     slots = find_slots(sample, boxes)
     title = choose_title(slots, sample, boxes) if chosen is None else _slot_of(chosen, slots, sample, boxes)
     if title is None:
@@ -52,6 +49,9 @@ def examine(records: list[Box], boxes: Sequence[Box], chosen: Box | None = None)
 def _slot_of(chosen: Box, slots: list[Slot], sample: list[Box], boxes: Sequence[Box]) -> Slot | None:
     """Of the element and its wrappers with the same text, the one that most records have."""
     same = {box for box in chosen.lineage() if box.text == chosen.text}
+    usual = choose_title(slots, sample, boxes)
+    if usual and not same.isdisjoint(usual.parts.values()):
+        return usual
     holders = [slot for slot in slots if not same.isdisjoint(slot.parts.values())]
     return choose_title(holders, sample, boxes) or max(holders, key=lambda slot: len(slot.parts), default=None)
 
@@ -78,33 +78,9 @@ def _plausibility(candidate: Candidate, boxes: Sequence[Box]) -> float:
         linked = 0.4
     place = sum(record.weight for record in sample) / len(sample)
     # A record with several titles is a container of records.
-    single = 1 / (1 + title.repeats / count)
+    single = (1 + rivals(title, candidate.slots)) ** -1.5
     several_headings = sum(record.headings > 4 for record in sample) / len(sample)
     # Paragraphs repeat too, but they are prose.
     prose = 0.3 if sample[0].tag == "p" and linked < 0.8 else 1.0
-    regular = (count / len(sample)) ** 1.5 * title.variety * single * (1 - 0.5 * several_headings)
+    regular = (count / len(sample)) ** 1.5 * max(title.variety, 0.9 * linked) * single * (1 - 0.5 * several_headings)
     return float(place * regular * prose * (0.3 + 0.7 * linked))
-
-
-class Prose:
-    """The page's running text. Where much of it lies outside a list, that list is not what the page is for."""
-
-    def __init__(self, boxes: Sequence[Box]) -> None:
-        lengths = (box.own_text if box.own_text >= _PROSE_LENGTH and box.weight > 0.6 else 0 for box in boxes)
-        self.before = [0, *accumulate(lengths)]
-        self.boxes = boxes
-
-    def confidence(self, candidate: Candidate) -> float:
-        records = candidate.records
-        inside = sum(self.before[extent_end(box, self.boxes)] - self.before[box.start] for box in records)
-        ahead = self.before[records[0].start]
-        # Shops put a long text for search engines under their lists, so what follows counts for less.
-        outside = ahead + 0.25 * (self.before[-1] - inside - ahead)
-        doubt = 60 + outside / 4
-        if _COMMENT.search(" ".join(records[0].classes)) and ahead:
-            doubt *= 3
-        return candidate.worth / (candidate.worth + doubt)
-
-
-def extent_end(record: Box, boxes: Sequence[Box]) -> int:
-    return extent(record, boxes)[-1].end if record.tag == "dt" else record.end

@@ -1,5 +1,6 @@
 """Page-level selectors: for the records of a list, and for one element."""
 
+import re
 from collections import Counter
 from collections.abc import Iterator, Sequence
 from itertools import islice
@@ -14,6 +15,7 @@ from webcrawl.rules.suggest.kin import ancestors, likes_of, spread
 from webcrawl.rules.suggest.steps import POSITION_COST, Costs, cheapest, position_step, quote, steps_for, tag_of
 
 Nodes = dict[int, LexborNode]
+_NUMBERED = re.compile(r"[-_]\d")
 _SAMPLE = 12
 _NODE_BUDGET = 300_000
 """Trying a selector costs as much as it matches, so a huge list gets fewer tries."""
@@ -133,7 +135,9 @@ def _narrowed(
 def _traits(element: LexborNode) -> Costs:
     traits = {f":has({step})": cost + 0.5 for step, cost in _inner_steps(element)}
     traits |= {f"[{name}]": 2.5 for name in element.attributes if name.replace("-", "").isalpha() and name.isascii()}
-    return traits | {step: cost for step, cost in steps_for(element).items() if step[0] in ".[#"}
+    traits |= {step: cost for step, cost in steps_for(element).items() if step[0] in ".[#"}
+    # A numbered class, like row-1, tells one record from another and not records from the rest.
+    return {trait: cost for trait, cost in traits.items() if not _NUMBERED.search(trait)}
 
 
 def _inner_steps(element: LexborNode) -> Iterator[tuple[str, float]]:

@@ -23,12 +23,13 @@ _LAYOUT = re.compile(
     r"|^(?:col|d|w|h|bg|flex|gap|align|justify|items|self|float|pull|font|border|rounded|shadow|space|leading|tracking"
     r"|overflow|order|min|max|z|u|fa|hidden|visible|position|inline|offset|small|medium|large|fs|fw|line-clamp)-"
     r"|^text-(?:xs|sm|base|lg|\d?xl|left|right|cent|muted|white|black|dark|light|primary|nowrap|upper|trunc|\w+-\d)"
+    r"|(?:^|-)(?:size|colou?r|spacing|align)-|^align[a-z]+$|^list-(?:style|unstyled|inline)"
     r"|^(?:clear(?:fix)?|cf|clr|row|col|columns?|flex|grid|block|inline|relative|absolute|left|right|center|fl|fr|bold"
     r"|small|large|border|rounded|shadow|truncate|container|wrap(?:per)?|inner|group|fa|img-fluid|img-responsive)$"
 )
 _MEANINGFUL = re.compile(
     r"title|name|headline|price|date|time|author|desc|summary|excerpt|rating|product|item|card|result|post|entry"
-    r"|article|thread|topic|next|sku|brand|location|company",
+    r"|article|thread|topic|next|sku|brand|location|company|photo|thumb",
     re.IGNORECASE,
 )
 _ATTRIBUTES = {
@@ -36,10 +37,11 @@ _ATTRIBUTES = {
     "property": 1.2, "rel": 1.2, "name": 2.0, "data-label": 2.0, "aria-label": 2.2, "data-component-type": 2.2,
     "itemtype": 2.4, "role": 2.6, "type": 2.8,
 }  # fmt: skip
-_TELLING_RELS = frozenset({"next", "prev", "previous", "author", "tag", "canonical", "bookmark"})
+_TELLING_RELS = frozenset({"next", "prev", "previous", "author", "tag", "canonical"})
 _TAG_COSTS = {
     **dict.fromkeys(("h1", "h2", "h3", "h4", "h5", "h6", "time", "main", "title"), 1.4),
-    **dict.fromkeys(("img", "article", "address", "blockquote", "figcaption", "cite"), 1.9),
+    "img": 1.5,
+    **dict.fromkeys(("article", "address", "blockquote", "figcaption", "cite"), 1.9),
     **dict.fromkeys(("a", "nav", "table", "dt", "li", "tr", "p"), 2.5),
 }
 _PLAIN_NAME = re.compile(r"[A-Za-z][A-Za-z0-9-]*")

@@ -13,7 +13,7 @@ _CURRENCY = (
 )
 _PRICE = re.compile(rf"(?:{_CURRENCY})\.?\s?\d|\d(?:[.,]-)?\s?(?:{_CURRENCY})")
 _MONTH = (
-    r"(?:jan|feb|mar|apr|ma[iyj]|jun|jul|aug|sep|o[ckuo]t|nov|de[czs]|ene|abr|ago|dic|f[eé]v|avr|jui|aoû|déc|mär|gen|mag"
+    r"(?:jan|feb|mar|apr|ma[iyj]|jun|jul|aug|sep|o[ckt]t|out(?=ubro|\.| \d)|nov|de[czs]|ene|abr|ago|dic|f[eé]v|avr|jui|aoû|déc|mär|gen|mag"
     r"|giu|lug|set|ott|sty|lut|kwi|cze|lip|sie|wrz|paź|lis|gru|янв|фев|мар|апр|ма[йя]|июн|июл|авг|сен|окт|ноя|дек)\w{0,7}"
 )
 _DATE = re.compile(
@@ -21,6 +21,9 @@ _DATE = re.compile(
     rf"|\b\d\d?(?:st|nd|rd|th|\.)? (?:de )?{_MONTH}\b|\b{_MONTH}\.? \d\d?(?:st|nd|rd|th)?\b|^\d\d[-/]\d\d \d\d:\d\d"
     r"|\d ?\w+ (?:ago|назад|temu)\b|\b(?:vor|hace|il y a|há) \d+ \w|\d ?\w{1,3}[前전]$|^(?:today|yesterday)\b",
     re.IGNORECASE,
+)
+_RATING = re.compile(
+    r"\d[.,]\d\d? ?(?:/|out of|of|von|de|sur|su|из) ?(?:5|10)(?: \w+)?|\d(?:[.,]\d)? (?:out of 5 )?stars?"
 )
 _COUNT = re.compile(r"\(?(?:0|[1-9]\d{0,8}|[1-9]\d{0,2}(?:[,. ]\d{3})+)\)?(?: [^\W\d]{3,12})?")
 _DECIMAL = re.compile(r"[-+]?(?:0|[1-9][\d,]{0,11})(?:[.,]\d+)?")
@@ -37,6 +40,10 @@ def is_date(text: str) -> bool:
         return False
     rest = text.replace(match[0], "")
     return sum(1 if letter < "\u2e80" else 3 for letter in rest if letter.isalpha()) <= 14
+
+
+def is_rating(text: str) -> bool:
+    return bool(_RATING.fullmatch(text))
 
 
 def is_count(text: str) -> bool:
