@@ -14,7 +14,7 @@ from ruamel.yaml.nodes import MappingNode, Node, ScalarNode, SequenceNode
 
 from webcrawl.rules.paging import PLACEHOLDERS
 from webcrawl.rules.placeholders import names_in
-from webcrawl.rules.secrets_in_text import Scrubber, names_a_secret
+from webcrawl.rules.secrets_in_text import REDACTED, Scrubber, names_a_secret
 from webcrawl.rules.values import clean
 from webcrawl.rules.yaml_text import dump_yaml, parse_yaml
 
@@ -59,10 +59,9 @@ def without_secrets(text: str) -> str:
     for value in values:
         texts[value.node] = _scrub(value, texts[value.node], scrubber)
     hosts = _params_in_hosts(values)
-    for value in filter(_is_param, values):
-        is_secret = value.keys[1] in scrubber.in_secrets or any(map(names_a_secret, value.keys[1:]))
-        if is_secret and value.keys[1] not in hosts and not _NO_SECRET.fullmatch(value.text):
-            texts[value.node] = Scrubber(set()).whole(value.text)
+    for value in values:
+        if _supplies_a_secret(value, scrubber.in_secrets, hosts) and not _NO_SECRET.fullmatch(value.text):
+            texts[value.node] = scrubber.whole(value.text)
     return _rewrite(text, texts, scrubber)
 
 
@@ -90,13 +89,21 @@ def _is_param(value: _Value) -> bool:
 
 
 def _is_field(value: _Value) -> bool:
-    return len(value.section) > 1 and value.section[0] == "fields"
+    return len(value.section) > 1 and value.section[0] == "fields" and value.keys[0] == "extract"
 
 
 def _params_in_hosts(values: list[_Value]) -> set[str]:
     """Without these, the rules would have no address to compile."""
     urls = (value.text for value in values if value.keys in (("source", "url"), ("source", "urls")))
     return {name for url in urls if (host := _HOST.match(url)) for name in names_in(host[1])}
+
+
+def _supplies_a_secret(value: _Value, in_secrets: set[str], in_hosts: set[str]) -> bool:
+    """A param, or a field's fixed value, that is named like a secret or is filled into one."""
+    if _is_param(value):
+        name, *below = value.keys[1:]
+        return name not in in_hosts and (name in in_secrets or any(map(names_a_secret, [name, *below])))
+    return _is_field(value) and value.keys[-1] in ("value", "default") and value.keys[-2] in in_secrets
 
 
 def _scrub(value: _Value, text: str, scrubber: Scrubber) -> str:
@@ -112,12 +119,12 @@ def _scrub(value: _Value, text: str, scrubber: Scrubber) -> str:
 def _is_secret(value: _Value) -> bool:
     top, last = value.keys[0], value.keys[-1]
     section, *names = value.section or ("",)
-    if top == "params" or section == "fields":
+    if top == "params" or _is_field(value):
         return False
     if section == "headers":
         return not (names and _HARMLESS_HEADER.fullmatch(names[0]))
     if top == "auth":
-        return not _HARMLESS_IN_AUTH.fullmatch(last)
+        return not (len(value.keys) == 2 and _HARMLESS_IN_AUTH.fullmatch(last))
     if top == "output":
         return last not in ("key", "upsert_keys") and any(map(names_a_secret, value.keys))
     return any(map(names_a_secret, names))
@@ -141,8 +148,13 @@ def _respell(written: str, value: str) -> str:
     body = _ANCHOR_AND_TAG.sub("", written, count=1)
     if body.startswith("'") and value.isprintable():
         spelled = "'" + value.replace("'", "''") + "'"
-    elif not body.startswith('"') and re.fullmatch(r"[A-Za-z][^\s,\[\]{}]*(?<!:)", value) and value.isprintable():
+    elif (value == REDACTED and not body.startswith('"')) or _stays_plain(body, value):
         spelled = value
     else:
         spelled = json.dumps(value, ensure_ascii=not value.isprintable())
     return written.removesuffix(body) + spelled + body[len(body.rstrip()) :]
+
+
+def _stays_plain(body: str, value: str) -> bool:
+    """Letters in place of part of a plain value leave it plain."""
+    return bool(re.match(r"[\w/]", body) and re.match(r"[\w/]", value)) and body.isprintable()

@@ -18,9 +18,11 @@ _SCHEME = re.compile(r"\W*((Bearer|Basic|Token) )?")
 # The second form is a database URI whose password holds an unescaped / ? or #.
 _LOGIN = re.compile(r"(?<=://)(?:[^/?#\s]*|[^/?#\s:@\[]*:(?!\d+[/?#]|\{)[^@\s]*)(?=@)")
 _PARAMETER_NAME = r"(?:[?&;#]|\A)([\w.%\[\]-]{1,100})="
+_VALUE_END = re.compile(r"[&#\s]")
 _JSON_ENTRY = re.compile(r'"([\w.-]{1,100})"\s*:\s*"((?:[^"\\]|\\.)*+)"')
 _HOOK_PATH = re.compile(r"(hooks\.slack\.com/services/|discord(?:app)?\.com/api/webhooks/|/bot/v2/hook/)([^\s?#]+)")
-_SETTING = re.compile(r"""(?<![\w?&-])([\w-]{1,100})["']?:[ \t]+\S""")
+# A setting that was commented out, or one word after a label. Other sentences are left alone.
+_SETTING = re.compile(r"""\A[#\s-]+["']?([\w-]+)["']?: +(?=\S)|(?<=\s)([\w-]+): +(?=(?:Bearer |Basic )?\S+\s*\Z)""")
 
 
 def names_a_secret(name: str) -> bool:
@@ -51,20 +53,19 @@ class Scrubber:
         return _JSON_ENTRY.sub(self._entry, self._parameters(text))
 
     def comment(self, text: str) -> str:
-        """A setting that was commented out is as secret as it was before."""
         text = self.parts(text)
-        for setting in re.finditer(f"(?={_SETTING.pattern})", text):
-            if names_a_secret(setting[1]) and setting[1] != "key":
-                return f"{text[: text.index(':', setting.end(1))]}: {REDACTED}"
+        for setting in _SETTING.finditer(text):
+            if (name := setting[1] or setting[2]) != "key" and names_a_secret(name):
+                return text[: setting.end()] + REDACTED
         return text
 
     def _parameters(self, text: str) -> str:
         pieces, at = [], 0
         for name in re.finditer(_PARAMETER_NAME, text):
             if name.start() >= at and names_a_secret(unquote_plus(name[1])):
-                value = re.split(r"[&#\s]", text[name.end() :], maxsplit=1)[0]
-                pieces += [text[at : name.end()], self.whole(value)]
-                at = name.end() + len(value)
+                end = found.start() if (found := _VALUE_END.search(text, name.end())) else len(text)
+                pieces += [text[at : name.end()], self.whole(text[name.end() : end])]
+                at = end
         return "".join([*pieces, text[at:]])
 
     def _entry(self, entry: re.Match[str]) -> str:

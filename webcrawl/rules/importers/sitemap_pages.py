@@ -44,7 +44,8 @@ class Unfolder:
         """`extract` and `pagination` for the page that the last selector of the trail opens."""
         selectors, paging = self._without_pagers(self.graph.children(trail[-1]), trail)
         members = list(self._place(selectors, SELF, trail))
-        record, extract = Record(), {}
+        record = Record()
+        extract: dict[str, Any] = {}
         while not extract and (lister := self._lister(members)):
             members.remove(lister)
             with or_left_out(lister.selector.id, self.notes):

@@ -25,7 +25,7 @@ class WebScraperImporter:
 
 def _start_urls(pasted: Pasted) -> list[str]:
     given = pasted.data.get("startUrl") or pasted.url
-    urls = given if isinstance(given, list) else [given]
+    urls: list[Any] = given if isinstance(given, list) else [given]
     if not all(isinstance(url, str) for url in urls):
         raise NotImportable('The sitemap has no usable "startUrl". Set it to a list of addresses.')
     return urls
