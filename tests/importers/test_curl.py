@@ -109,6 +109,7 @@ def test_a_plain_command_has_nothing_to_list():
     [
         *((f"curl {URL} {rest}", "names a file") for rest in ("-b jar.txt", "-d @a", "-H @a", "--data-urlencode a@b")),
         ("curl", "no URL"),
+        pytest.param(f"curl {URL}" + " -s" * 2000, "more than 2,000 words", id="long"),
         ("curl ftp://example.com/", "not a web address"),
         (f"curl {URL} -H", "needs a value"),
         (f"curl {URL} \\\n -H 'A: b", "line 2 is never closed"),

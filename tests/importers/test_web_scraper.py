@@ -147,3 +147,8 @@ def test_a_graph_with_countless_ways_through_it_is_refused():
     links = [node(f"{level}.{n}", "Link", "a", *parents[level]) for level in range(9) for n in range(6)]
     with pytest.raises(NotImportable, match="unfolds"):
         sitemap(URL, *links)
+
+
+def test_alternatives_that_multiply_without_end_are_left_out():
+    boxes = [node(f"box{n}", "Element", "a,b,i,p,u,q", f"box{n - 1}" if n else "_root") for n in range(9)]
+    assert "too many alternatives" in "\n".join(sitemap(URL, node("title", "Text", "h1"), *boxes).left_out)

@@ -9,6 +9,7 @@ from urllib.parse import quote
 from webcrawl.rules.errors import excerpt
 from webcrawl.rules.importers.base import NotImportable
 
+MAX_WORDS = 2000
 _SHORT = {
     "A": "user-agent", "b": "cookie", "c": "cookie-jar", "C": "continue-at", "d": "data", "D": "dump-header",
     "e": "referer", "E": "cert", "f": "fail", "F": "form", "g": "globoff", "G": "get", "H": "header", "i": "include",
@@ -62,6 +63,8 @@ class Command:
 
 def read_command(words: list[str], notes: list[str]) -> Command:
     """`words` are those after "curl"."""
+    if len(words) > MAX_WORDS:
+        raise NotImportable(f"The command has more than {MAX_WORDS:,} words. Copy a single request.")
     command = Command()
     for name, value in _options(iter(words)):
         if name == "url":

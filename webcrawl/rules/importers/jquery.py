@@ -8,6 +8,7 @@ from cssselect import HTMLTranslator, SelectorError
 from webcrawl.rules.errors import SettingError
 
 SELF = ":scope"
+MAX_ALTERNATIVES = 200
 _STRING = r"""'(?:[^'\\]|\\.)*'|"(?:[^"\\]|\\.)*\""""
 _NESTING = rf"{_STRING}|\\.|(?P<open>[(\[])|(?P<close>[)\]])"
 _POSITION = r":(?P<name>(?:eq|nth|gt|lt)(?=\()|(?:first|last|even|odd)(?![\w(-]))(?:\(\s*(?P<number>-?\d{1,9})\s*\))?"
@@ -25,10 +26,13 @@ _ALIASES = {
 
 
 def inside(outer: str, inner: str) -> str:
-    """The selector for `inner` within the matches of `outer`."""
+    """The selector for `inner` within the matches of `outer`. Raises SettingError."""
     if SELF in (outer, inner):
         return inner if outer == SELF else outer
-    return ", ".join(f"{first} {second}" for first in _alternatives(outer) for second in _alternatives(inner))
+    firsts, seconds = _alternatives(outer), _alternatives(inner)
+    if len(firsts) * len(seconds) > MAX_ALTERNATIVES:  # They multiply with each level.
+        raise SettingError("With its containers, its selector has too many alternatives.")
+    return ", ".join(f"{first} {second}" for first in firsts for second in seconds)
 
 
 def to_path(selector: str) -> str:

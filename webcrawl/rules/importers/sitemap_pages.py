@@ -89,11 +89,12 @@ class Unfolder:
             self.notes += differences(selector)
             takes_all = selector.multiple or selector.type == "SelectorGroup"
             outer = f"{within}:first" if takes_all and within != SELF and "," not in within else within
-            placed = Placed(selector, selector.css and inside(outer, selector.css), above)
-            if selector.type in CONTAINERS and not selector.multiple and selector.css:
-                yield from self._place(self.graph.children(selector.id), placed.css, placed.trail)
-            else:
-                yield placed
+            with or_left_out(selector.id, self.notes):
+                placed = Placed(selector, selector.css and inside(outer, selector.css), above)
+                if selector.type in CONTAINERS and not selector.multiple and selector.css:
+                    yield from self._place(self.graph.children(selector.id), placed.css, placed.trail)
+                else:
+                    yield placed
 
     def _members(self, container: Placed) -> list[Placed]:
         return list(self._place(self.graph.children(container.selector.id), SELF, container.trail))
