@@ -9,10 +9,10 @@ from webcrawl.rules.documents.html import HtmlDocument, visible_text
 from webcrawl.rules.paths.readers import choose_reader
 from webcrawl.rules.suggest.field_paths import field_selector
 from webcrawl.rules.suggest.kin import spread
+from webcrawl.rules.suggest.matching import select
 from webcrawl.rules.suggest.naming import guess_field
 from webcrawl.rules.suggest.outline import Box
 from webcrawl.rules.suggest.ranking import Candidate
-from webcrawl.rules.suggest.record_paths import select
 from webcrawl.rules.suggest.slots import Slot, extent, is_phrase, link_of
 from webcrawl.rules.suggest.value_types import is_date, is_price, mostly
 
@@ -51,7 +51,7 @@ def _selector(document: HtmlDocument, records: list[LexborNode], slot: Slot, *, 
     selector = None
     for include in (parts, spread(parts, 3)[1:], parts[-1:]):
         selector = field_selector(document, records, include) or selector
-        if selector and selector.count(", ") <= essential and selector.count(":nth") < 3:
+        if selector and selector.count(", ") <= essential and selector.count(":nth") + selector.count(":first") < 3:
             return selector
     return selector if essential else None
 

@@ -39,6 +39,20 @@ def next_element(element: LexborNode) -> LexborNode | None:
     return node
 
 
+def label_of(element: LexborNode) -> LexborNode | None:
+    """The element just before this one, if it reads like its caption."""
+    label = previous_element(element)
+    if label is None or len(list(islice(label.traverse(), 6))) > 5:
+        return None
+    text = visible_text(label)
+    if not 1 < len(text) <= 40 or sum(map(str.isdigit, text)) > 2:
+        return None
+    opens_pair = label.tag == element.tag == "td" and previous_element(label) is None and next_element(element) is None
+    is_caption = label.tag in ("th", "dt", "label") and element.tag != label.tag
+    named = "label" in (label.attrs.get("class") or "")
+    return label if is_caption or opens_pair or named or text[-1] in ":：" else None
+
+
 def spread(items: Sequence[T], limit: int) -> list[T]:
     """A sample in order: the first few, where pinned rows are, and the rest at even distances."""
     if len(items) <= limit:
@@ -68,22 +82,22 @@ def classes_agree(one: LexborNode, other: LexborNode) -> bool:
     return ours == theirs or not set(ours).isdisjoint(theirs)
 
 
-def likes_of(element: LexborNode) -> list[LexborNode]:
-    """The element's like among its siblings, and in containers like its own, such as a grid's other rows."""
+def likes_of(element: LexborNode, *, limit: int | None = None) -> list[LexborNode]:
+    """The element's like among its siblings, and in containers like its own, such as a grid's other rows.
+
+    With `limit`, only that many elements are looked at on each level, the nearest kin first.
+    """
     line = [element, *islice(ancestors(element), 4)]
     level = [line.pop()]
     while len(line) > 1:
         model = line.pop()
-        level = [c for node in level for c in children(node) if c.tag == model.tag and _same_container(c, model)]
+        others = islice((child for node in level for child in children(node) if child.tag == model.tag), limit)
+        level = [model, *(node for node in others if not _same(node, model) and _same_container(node, model))]
     if not line:
         return [element]
-    home, form = element.parent, shape(element)
-    return [
-        child
-        for parent in level
-        for child in children(parent)
-        if child.tag == element.tag and _is_like(child, element, form, is_sibling=_same(parent, home))
-    ]
+    form = shape(element)
+    others = islice((child for node in level for child in children(node) if child.tag == element.tag), limit)
+    return [node for node in others if _is_like(node, element, form, is_sibling=_same(level[0], node.parent))]
 
 
 def _same(one: LexborNode, other: LexborNode | None) -> bool:
@@ -110,19 +124,20 @@ def _is_like(other: LexborNode, element: LexborNode, form: frozenset[str], *, is
 def enclosing_record(document: HtmlDocument, element: LexborNode) -> LexborNode | None:
     """The repeated card or row that an element lies in."""
     best, best_worth = None, 0.0
+    best_likes: list[LexborNode] = []
     for node in (element, *islice(ancestors(element), 12)):
         if node.tag in _NEVER_RECORDS:
             continue
-        if best is not None and len(best_likes := likes_of(best)) > 1 and _holds_several(node, best_likes, best):
+        if best is not None and _holds_several(node, best_likes, best):
             break
-        count = len(likes_of(node))
-        if count < 2:
+        likes = likes_of(node, limit=100)
+        if len(likes) < 2:
             continue
         parts = sum(1 for part in islice(node.traverse(), 60) if part.tag in ("a", "img") or _has_own_text(part))
-        worth = min(count, 6) * min(parts, 4) * (0.3 if node.tag in _CELLS else 1)
+        worth = min(len(likes), 6) * min(parts, 4) * (0.3 if node.tag in _CELLS else 1)
         # Of a card and its wrappers, the outermost holds every field.
         if worth and worth >= best_worth:
-            best, best_worth = node, worth
+            best, best_worth, best_likes = node, worth, likes
     return best
 
 
@@ -134,5 +149,5 @@ def _holds_several(node: LexborNode, likes: list[LexborNode], card: LexborNode) 
     """Whether the node is a container of whole cards, like a grid's row, and not a card with a list of tags."""
     if card.tag in _CELLS or len(shape(card)) < 2 or len(visible_text(card)) < 4:
         return False
-    inside = [like for like in spread(likes, 300) if any(_same(up, node) for up in islice(ancestors(like), 4))]
+    inside = [like for like in likes if any(_same(up, node) for up in islice(ancestors(like), 4))]
     return len(inside) > 1 and (card.tag == "tr" or len(list(islice(card.traverse(), 3))) > 2)

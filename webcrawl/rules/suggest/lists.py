@@ -7,10 +7,11 @@ from webcrawl.rules.documents.html import HtmlDocument
 from webcrawl.rules.suggest.columns import propose_fields
 from webcrawl.rules.suggest.examples import find_example
 from webcrawl.rules.suggest.groups import find_groups
+from webcrawl.rules.suggest.matching import select
 from webcrawl.rules.suggest.members import continues, members
 from webcrawl.rules.suggest.outline import Box, outline
 from webcrawl.rules.suggest.ranking import Candidate, examine, promise
-from webcrawl.rules.suggest.record_paths import select, selector_for_all
+from webcrawl.rules.suggest.record_paths import selector_for_all
 from webcrawl.rules.suggest.surroundings import Surroundings
 
 _CLOSER_LOOKS = 40

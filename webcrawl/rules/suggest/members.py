@@ -2,9 +2,9 @@
 
 from webcrawl.rules.documents.html import HtmlDocument
 from webcrawl.rules.suggest.kin import overlap
+from webcrawl.rules.suggest.matching import select
 from webcrawl.rules.suggest.outline import Box
 from webcrawl.rules.suggest.ranking import Candidate
-from webcrawl.rules.suggest.record_paths import select
 
 _MAX_CHECKED = 500
 
@@ -18,7 +18,9 @@ def members(document: HtmlDocument, candidate: Candidate, title: str) -> list[Bo
     known = set(records)
     siblings = (box for parent in {record.parent for record in records} if parent for box in parent.children)
     odd = [box for box in siblings if box not in known and box.text and _may_belong(box, model, title)]
-    titled = [box for box in (*records, *odd[:_MAX_CHECKED]) if select(document, title, box.node)]
+    usual = len(select(document, title, model.node))
+    titled = [box for box in records if select(document, title, box.node)]
+    titled += [box for box in odd[:_MAX_CHECKED] if 0 < len(select(document, title, box.node)) <= usual]
     return sorted(titled, key=lambda box: box.start) if len(titled) > 1 else records
 
 

@@ -10,8 +10,7 @@ from selectolax.lexbor import LexborNode
 
 from webcrawl.rules.documents.html import HtmlDocument, visible_text
 from webcrawl.rules.paths.readers import choose_reader
-from webcrawl.rules.suggest.field_paths import label_of
-from webcrawl.rules.suggest.kin import ancestors, children, previous_element, spread
+from webcrawl.rules.suggest.kin import ancestors, children, label_of, previous_element, spread
 from webcrawl.rules.suggest.steps import UTILITY_COST, class_cost, classes_of
 from webcrawl.rules.suggest.value_types import converts, is_count, is_date, is_decimal, is_price, is_rating, mostly
 
@@ -47,7 +46,7 @@ def guess_field(document: HtmlDocument, elements: Sequence[LexborNode], taken: C
         return FieldGuess(_free(["text"], taken), "", "")
     element, names = sample[0], _names(sample)
     texts = [text for node in sample if (text := visible_text(node))]
-    if element.tag in ("img", "picture") or (not texts and choose_reader("", "html", "image")(element)):
+    if element.tag in ("img", "picture") or (not texts and _shows_picture(element)):
         return FieldGuess(_free(["image"], taken), "", "image")
     if not texts and element.attrs.get("href"):
         return FieldGuess(_free(["url"], taken), "::attr(href)", "abs_url")
@@ -69,6 +68,12 @@ def guess_field(document: HtmlDocument, elements: Sequence[LexborNode], taken: C
     if role == "title" and role in taken:
         role = "text"
     return FieldGuess(_free([*names, role], taken), ending, processors)
+
+
+def _shows_picture(element: LexborNode) -> bool:
+    if element.tag == "meta":
+        return "image" in element.attrs.sget("itemprop") + element.attrs.sget("property")
+    return bool(choose_reader("", "html", "image")(element))
 
 
 def _type(document: HtmlDocument, texts: list[str], names: list[str]) -> tuple[str, str]:
@@ -112,7 +117,7 @@ def _names(sample: Sequence[LexborNode]) -> list[str]:
     """What the page calls the field, best first: its caption, its markup, then that of its wrappers."""
     element = sample[0]
     line = [element, *islice(ancestors(element), 2)]
-    names = [_caption(sample), snake_case(_column_heading(element))]
+    names = [snake_case(_column_heading(element)) or _caption(sample)]
     own = ""
     for node in line:
         words = _markup_words(node)

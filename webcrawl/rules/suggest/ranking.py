@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from itertools import islice
 
 from webcrawl.rules.suggest.kin import spread
 from webcrawl.rules.suggest.outline import Box
@@ -69,6 +70,11 @@ def _substance(candidate: Candidate, boxes: Sequence[Box]) -> float:
     return float(min(lengths[len(lengths) // 2], 500) ** 0.45 * min(title.length, 40) ** 0.4 * (1 + extras))
 
 
+def _is_mere_cell(record: Box, title: Box) -> bool:
+    """A cell with nothing but a title is a column of its row."""
+    return any(box.tag == "td" and box.text == title.text and not box.images for box in islice(record.lineage(), 3))
+
+
 def _plausibility(candidate: Candidate, boxes: Sequence[Box]) -> float:
     sample, title = candidate.sample, candidate.title
     count = len(title.parts)
@@ -82,5 +88,6 @@ def _plausibility(candidate: Candidate, boxes: Sequence[Box]) -> float:
     several_headings = sum(record.headings > 4 for record in sample) / len(sample)
     # Paragraphs repeat too, but they are prose.
     prose = 0.3 if sample[0].tag == "p" and linked < 0.8 else 1.0
+    cells = 0.3 if all(_is_mere_cell(record, part) for record, part in title.parts.items()) else 1.0
     regular = (count / len(sample)) ** 1.5 * max(title.variety, 0.9 * linked) * single * (1 - 0.5 * several_headings)
-    return float(place * regular * prose * (0.3 + 0.7 * linked))
+    return float(place * regular * prose * cells * (0.3 + 0.7 * linked))

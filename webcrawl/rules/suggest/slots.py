@@ -70,8 +70,8 @@ def _route(part: Box, record: Box, routes: dict[Box, str]) -> str:
         return f"td{parent.children.index(part)}"
     if part.tag in HEADINGS:
         return part.tag
-    if part.classes and part.tag != "a":
-        return part.label
+    if part.classes and (part.tag != "a" or "title" in part.classes[0].lower()):
+        return f".{part.classes[0]}"
     above = routes.get(parent, "")
     return above if part.tag in ("b", "strong", "font") and part.links else f"{above}>{part.label}"
 
@@ -84,7 +84,9 @@ def link_of(part: Box, record: Box, boxes: Sequence[Box]) -> Box | None:
         if box is record:
             break
     inner = (box for box in boxes[part.start : min(part.end, part.start + 20)] if box.href)
-    return next((box for box in inner if box.text * 2 > part.text), None)
+    return next(
+        (box for box in inner if box.text * 2 > part.text or (box.text and part.links == 1 and part.text < 40)), None
+    )
 
 
 def is_phrase(part: Box) -> bool:

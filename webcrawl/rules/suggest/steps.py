@@ -8,13 +8,16 @@ from selectolax.lexbor import LexborNode
 Costs = dict[str, float]
 POSITION_COST = 5.0
 UTILITY_COST = 4.0
+_GENERATED_COST = 8.0
+"""Dearer than one position, but such a name lasts until the next build, and a chain of positions may not."""
 
 _GENERATED = re.compile(
     r"^(?:css|sc|jsx|jss|svelte|emotion|astro|ng|data-v|makeStyles|styled)-|^_|\d{3}|\d[A-Za-z]+\d|^[a-zA-Z]{1,3}\d+[a-zA-Z]{2}"
     r"|__(?=[\w-]{5,6}$)(?:.*\d|.*[A-Z].?[A-Z])|^(?=[A-Za-z]{5,7}$).*[A-Z][a-z]?[A-Z]|^:"
 )
 _STATE = re.compile(
-    r"^(?:is|has|js|no|not|with|tag|category|status|format)[-_]|(?:^|[-_])(?:active|selected|current|open|hover|focus"
+    r"^(?:is|has|no|not|with)[-_]|^(?:tag|category|status|format)[-_](?!title|name|item|card|list|link|product|label)"
+    r"|(?:^|[-_])(?:active|selected|current|open|hover|focus"
     r"|odd|even|first|last|alt\d?|visible|loaded|loading|lazy\w*|animated?|visited|on|off|sticky|pinned)$",
     re.IGNORECASE,
 )
@@ -27,6 +30,7 @@ _LAYOUT = re.compile(
     r"|^(?:clear(?:fix)?|cf|clr|row|col|columns?|flex|grid|block|inline|relative|absolute|left|right|center|fl|fr|bold"
     r"|small|large|border|rounded|shadow|truncate|container|wrap(?:per)?|inner|group|fa|img-fluid|img-responsive)$"
 )
+_PER_RECORD = re.compile(r"[-_]\d+$")
 _MEANINGFUL = re.compile(
     r"title|name|headline|price|date|time|author|desc|summary|excerpt|rating|product|item|card|result|post|entry"
     r"|article|thread|topic|next|sku|brand|location|company|photo|thumb",
@@ -103,6 +107,9 @@ def steps_for(element: LexborNode) -> Costs:
         steps.setdefault(lead + step, cost + 0.3)
     for cost, step in classes[1:3]:
         steps[classes[0][1] + step] = cost + 1
+    if not classes:
+        built = (name for name in names if re.search("[a-zA-Z]", name) and not _PER_RECORD.search(name))
+        steps |= {f".{escape(name)}": _GENERATED_COST for name in built if not _STATE.search(name)}
     return steps
 
 
@@ -122,4 +129,6 @@ def position_step(element: LexborNode) -> str:
     while sibling is not None:
         position += sibling.tag == tag if by_type else sibling.is_element_node
         sibling = sibling.prev
-    return f"{tag}:nth-{'of-type' if by_type else 'child'}({position})"
+    counted = "of-type" if by_type else "child"
+    # lexbor counts an element's siblings anew for each :nth, which is slow in a long list.
+    return f"{tag}:first-{counted}" if position == 1 else f"{tag}:nth-{counted}({position})"

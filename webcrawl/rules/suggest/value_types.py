@@ -13,11 +13,13 @@ _CURRENCY = (
 )
 _PRICE = re.compile(rf"(?:{_CURRENCY})\.?\s?\d|\d(?:[.,]-)?\s?(?:{_CURRENCY})")
 _MONTH = (
-    r"(?:jan|feb|mar|apr|ma[iyj]|jun|jul|aug|sep|o[ckt]t|out(?=ubro|\.| \d)|nov|de[czs]|ene|abr|ago|dic|f[eé]v|avr|jui|aoû|déc|mär|gen|mag"
-    r"|giu|lug|set|ott|sty|lut|kwi|cze|lip|sie|wrz|paź|lis|gru|янв|фев|мар|апр|ма[йя]|июн|июл|авг|сен|окт|ноя|дек)\w{0,7}"
+    r"(?:jan|feb|mar|apr|ma[iyj]|jun|jul|aug|sep|o[ckt]t|outubro|nov|de[czs]|ene|abr|ago|dic|f[eé]v|avr|jui|aoû|déc"
+    r"|mär|gen|mag|giu|lug|set|sty|lut|kwi|cze|lip|sie|wrz|paź|lis|gru"
+    r"|янв|фев|мар|апр|ма[йя]|июн|июл|авг|сен|окт|ноя|дек)\w{0,7}"
 )
 _DATE = re.compile(
-    r"(?<![\d.])(?:\d{4}[-/.] ?\d\d?[-/.] ?\d\d?|\d\d?[-/.] ?\d\d?[-/.] ?(?:\d{4}|\d\d))(?!\d)|\d\d? ?[月월] ?\d\d? ?[日号일]"
+    r"(?<![\d.])(?:\d{4}[-/.] ?\d\d?[-/.] ?\d\d?|\d\d?[-/.] ?\d\d?[-/.] ?(?:\d{4}|\d\d))(?!\d)"
+    r"|\d\d? ?[月월] ?\d\d? ?[日号일]"
     rf"|\b\d\d?(?:st|nd|rd|th|\.)? (?:de )?{_MONTH}\b|\b{_MONTH}\.? \d\d?(?:st|nd|rd|th)?\b|^\d\d[-/]\d\d \d\d:\d\d"
     r"|\d ?\w+ (?:ago|назад|temu)\b|\b(?:vor|hace|il y a|há) \d+ \w|\d ?\w{1,3}[前전]$|^(?:today|yesterday)\b",
     re.IGNORECASE,
