@@ -9,6 +9,8 @@ from webcrawl_runs import api as runs_api
 from webcrawl_runs import views as runs
 from webcrawl_spiders import api as spiders_api
 from webcrawl_spiders import views as spiders
+from webcrawl_spiders.editor import frames
+from webcrawl_spiders.editor import views as editor
 
 
 # What these refuse would be an error in the database, not a miss.
@@ -27,6 +29,9 @@ api = [
     path("spiders/", spiders_api.SpiderList.as_view()),
     path("spiders/<name:name>/", spiders_api.SpiderDetail.as_view()),
     path("spiders/<name:name>/runs/", runs_api.SpiderRuns.as_view()),
+    path("spiders/<name:name>/export/", spiders_api.SpiderExport.as_view()),
+    path("suggest/", spiders_api.Suggest.as_view()),
+    path("import/", spiders_api.Import.as_view()),
     path("preview/", spiders_api.Preview.as_view()),
     path("rules-schema/", spiders_api.RulesSchema.as_view()),
     path("runs/", runs_api.RunList.as_view()),
@@ -39,11 +44,15 @@ api = [
 
 urlpatterns = [
     path("", spiders.spider_list, name="spiders"),
-    path("new/", spiders.editor, name="new-spider"),
-    path("preview/", spiders.preview, name="preview"),
+    path("new/", editor.editor, name="new-spider"),
+    path("editor/edit/", editor.edit, name="edit"),
+    path("editor/test/", editor.test_run, name="test-run"),
+    path("frame/<slug:key>/", frames.frame),
+    path("frame/<slug:key>/asset/", frames.asset),
     path("try-demo/", spiders.try_demo, name="try-demo"),
     path("spiders/<name:name>/", spiders.spider_detail, name="spider"),
-    path("spiders/<name:name>/edit/", spiders.editor, name="edit-spider"),
+    path("spiders/<name:name>/edit/", editor.editor, name="edit-spider"),
+    path("spiders/<name:name>/export/", editor.export, name="export-spider"),
     path("spiders/<name:name>/run/", spiders.run_spider, name="run-spider"),
     path("spiders/<name:name>/delete/", spiders.delete, name="delete-spider"),
     path("runs/", runs.run_list, name="runs"),

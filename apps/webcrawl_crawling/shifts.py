@@ -47,7 +47,7 @@ async def _crawl(shift: Shift, spider: RulesSpider, journal: Journal, ending: as
     frontier = DatabaseFrontier(shift, runtime)
     if not shift.run.discovered:
         await frontier.seed(spider.start())
-    visitor = Visitor(spider, runtime, Guard(settings.ALLOW_NETWORKS), journal)
+    visitor = Visitor(spider.headers, spider.origins, runtime, Guard(settings.ALLOW_NETWORKS), journal)
     crawl = Crawl(spider, visitor, frontier)
     watcher = asyncio.ensure_future(ending.wait())
     watcher.add_done_callback(lambda _: crawl.end_soon())

@@ -4,17 +4,19 @@ from rest_framework.request import Request
 from rest_framework.response import Response
 from rest_framework.views import APIView
 
+from webcrawl.rules import proposing
+from webcrawl.rules.importers import NotImportable, import_rules
 from webcrawl.rules.loading import load_rules
+from webcrawl.rules.redacting import without_secrets
 from webcrawl.rules.schema import Rules
 from webcrawl.rules.yaml_text import dump_yaml, parse_yaml
 from webcrawl.web.api import body_of, paged
 from webcrawl.web.query import BadInput, id_cursor
 from webcrawl_accounts.models import User
 from webcrawl_crawling.deleting import delete_spider
-from webcrawl_spiders import services
+from webcrawl_spiders import previews, services
 from webcrawl_spiders.lookups import spider_or_404
 from webcrawl_spiders.models import Spider, Version
-from webcrawl_spiders.previews import preview_rules
 
 
 def _summary(spider: Spider, version: Version) -> dict[str, Any]:
@@ -68,7 +70,34 @@ class SpiderDetail(APIView):
 class Preview(APIView):
     def post(self, request: Request) -> Response:
         body = body_of(request, rules=(dict, str), params=dict)
-        return Response(preview_rules(load_rules(_rules_text(body)), body.get("params", {}), fresh=True).as_json())
+        spider = load_rules(_rules_text(body)).spider(body.get("params", {}))
+        return Response(previews.preview_spider(spider, fresh=True).as_json())
+
+
+class Suggest(APIView):
+    def post(self, request: Request) -> Response:
+        body = body_of(request, url=str, example=str)
+        url = proposing.typed_url(body.get("url", ""))
+        page = previews.first_page(proposing.bare_spider(url), fresh=True)
+        rules, suggestion = proposing.propose_rules(url, page, body.get("example"))
+        return Response({"rules": rules, "yaml": dump_yaml(rules), "proposals": list(map(vars, suggestion.proposals))})
+
+
+class Import(APIView):
+    def post(self, request: Request) -> Response:
+        body = body_of(request, text=str, url=str)
+        try:
+            imported = import_rules(
+                body.get("text", ""), url=proposing.typed_url(body["url"]) if "url" in body else None
+            )
+        except NotImportable as error:
+            raise BadInput("text", str(error)) from error
+        return Response(vars(imported) | {"yaml": dump_yaml(imported.rules)})
+
+
+class SpiderExport(APIView):
+    def get(self, request: Request, name: str) -> Response:
+        return Response({"yaml": without_secrets(spider_or_404(name).latest_version().text)})
 
 
 class RulesSchema(APIView):

@@ -1,41 +1,59 @@
-"""Previews on a server. Pages are remembered for a while, so that typing does not fetch them again."""
+"""Fetching for previews on a server. Answers are remembered, so that editing does not fetch a page again."""
 
 import threading
 import time
-from collections.abc import Mapping
-from typing import Any
+from typing import Generic, TypeVar
 
 from django.conf import settings
 
-from webcrawl.engine.preview import Preview, preview_site
+from webcrawl.engine import preview
+from webcrawl.rules.errors import PageError
 from webcrawl.rules.interface import Response
-from webcrawl.rules.loading import LoadedRules
+from webcrawl.rules.preview import Preview
+from webcrawl.rules.spider import RulesSpider
 
-KEEP_SECONDS = 600
-KEEP_BYTES = 50_000_000
+K = TypeVar("K")
+V = TypeVar("V")
+
+KEEP_SECONDS = 3600
+KEEP_BYTES = 100_000_000
 MAX_LINKS = 5
 
 
-class _RecentPages:
+class Recent(Generic[K, V]):
+    """Forgets what has gone unused for an hour, or is the longest unused when it is full."""
+
     def __init__(self) -> None:
-        self.pages: dict[bytes, Response] = {}
+        self.entries: dict[K, tuple[V, int, float]] = {}
         self.lock = threading.Lock()
 
-    def get(self, key: bytes, /) -> Response | None:
-        page = self.pages.get(key)
-        return page if page and time.time() - page.fetched_at < KEEP_SECONDS else None
-
-    def __setitem__(self, key: bytes, page: Response, /) -> None:
+    def get(self, key: K, /) -> V | None:
         with self.lock:
-            self.pages.pop(key, None)
-            self.pages[key] = page
-            while sum(len(kept.body) + 10_000 for kept in self.pages.values()) > KEEP_BYTES:
-                del self.pages[next(iter(self.pages))]
+            value, size, used_at = self.entries.pop(key, (None, 0, 0.0))
+            if value is None or time.time() - used_at > KEEP_SECONDS:
+                return None
+            self.entries[key] = value, size, time.time()
+            return value
+
+    def __setitem__(self, key: K, value: V, /) -> None:
+        with self.lock:
+            self.entries.pop(key, None)
+            self.entries[key] = value, len(getattr(value, "body", b"")) + 50_000, time.time()
+            while len(self.entries) > 1 and sum(size for _, size, _ in self.entries.values()) > KEEP_BYTES:
+                del self.entries[next(iter(self.entries))]
 
 
-_recent = _RecentPages()
+_answers = Recent[bytes, Response | PageError]()
 
 
-def preview_rules(loaded: LoadedRules, params: Mapping[str, Any], *, fresh: bool) -> Preview:
-    """Raises RulesError or PageError."""
-    return preview_site(loaded.spider(params), settings.ALLOW_NETWORKS, max_links=MAX_LINKS, cache=_recent, fresh=fresh)
+def first_page(spider: RulesSpider, *, fresh: bool = False) -> Response:
+    return preview.first_page(spider, settings.ALLOW_NETWORKS, cache=_answers, fresh=fresh)
+
+
+def preview_spider(
+    spider: RulesSpider, *, fresh: bool = False, pages: range = range(1), links: int = MAX_LINKS
+) -> Preview:
+    """Raises PageError."""
+    return preview.preview_site(
+        spider, settings.ALLOW_NETWORKS, max_links=links, cache=_answers, fresh=fresh, pages=pages
+    )

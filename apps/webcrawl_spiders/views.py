@@ -1,16 +1,14 @@
-from typing import Any, cast
+from typing import cast
 
 from django.contrib import messages
 from django.core.paginator import Paginator
 from django.db.models import OuterRef, Subquery, Sum
-from django.http import HttpRequest, HttpResponse, JsonResponse
+from django.http import HttpRequest, HttpResponse
 from django.shortcuts import redirect, render
-from django.template.loader import render_to_string
 from django.views.decorators.http import require_POST
 
-from webcrawl import demo
 from webcrawl.errors import Conflict
-from webcrawl.rules.errors import PageError, Problem, RulesError
+from webcrawl.rules.errors import RulesError
 from webcrawl.rules.loading import load_rules
 from webcrawl.rules.params import typed_params
 from webcrawl.rules.values import as_text, clean_text
@@ -22,10 +20,8 @@ from webcrawl_runs.services import start_run
 from webcrawl_runs.views import recent_runs
 from webcrawl_spiders import services
 from webcrawl_spiders.lookups import spider_or_404
-from webcrawl_spiders.previews import preview_rules
 
 SPIDERS_PER_PAGE = 50
-PREVIEW_ROWS = 100
 
 
 def spider_list(request: HttpRequest) -> HttpResponse:
@@ -49,49 +45,6 @@ def spider_detail(request: HttpRequest, name: str) -> HttpResponse:
     ]
     context = recent_runs(spider.runs.all(), id_cursor(request.GET, default=MAX_ID))
     return render(request, "spiders/detail.html", context | {"spider": spider, "version": version, "params": params})
-
-
-def editor(request: HttpRequest, name: str | None = None) -> HttpResponse:
-    spider = spider_or_404(name) if name else None
-    version = spider.latest_version() if spider else None
-    text = version.text if version else demo.spider_rules().replace("name: demo-shop", "name: my-spider")
-    context: dict[str, Any] = {"spider": spider, "text": text, "based_on": version.number if version else 0}
-    if request.method != "POST":
-        return render(request, "spiders/editor.html", context)
-    user = cast(User, request.user)
-    context["text"] = clean_text(request.POST.get("rules", ""))
-    context["based_on"] = int(number(request.POST, "based_on", default=0, least=0, most=2**31))
-    try:
-        saved = services.save_spider(context["text"], user, spider, based_on=context["based_on"])
-    except (RulesError, Conflict) as error:
-        messages.error(request, f"Not saved. {str(error).splitlines()[0]}")
-        return render(request, "spiders/editor.html", context | {"unsaved": True}, status=400)
-    if "run" in request.POST:
-        return redirect("run", start_run(saved, {}, user).pk)
-    messages.success(request, f"Saved as version {saved.number}.")
-    return redirect("edit-spider", saved.spider.name)
-
-
-@require_POST
-def preview(request: HttpRequest) -> HttpResponse:
-    context: dict[str, Any] = {}
-    try:
-        loaded = load_rules(request.POST.get("rules", ""))
-        context["notices"] = loaded.notices
-        shown = preview_rules(loaded, {}, fresh="fresh" in request.POST)
-        context |= {"preview": shown, "records": shown.records[:PREVIEW_ROWS], "columns": list(shown.tally.filled)}
-    except RulesError as error:
-        context["problems"] = error.problems
-    except PageError as error:
-        context["error"] = error
-
-    def marks(problems: list[Problem], kind: str) -> list[dict[str, Any]]:
-        return [{"line": problem.line or 1, "text": problem.message, "type": kind} for problem in problems]
-
-    return JsonResponse({
-        "marks": marks(context.get("problems", []), "error") + marks(context.get("notices", []), "warning"),
-        "html": render_to_string("spiders/_preview.html", context),
-    })  # fmt: skip
 
 
 @require_POST

@@ -113,9 +113,3 @@ class Server:
         if name == "tester":
             self.cookies = page.context.cookies()
         return None
-
-
-def type_rules(page, text):
-    page.locator(".ace_content").click()
-    page.keyboard.press("Control+a")
-    page.keyboard.insert_text(text)

@@ -1,6 +1,7 @@
 """A real HTTP server on loopback that serves what a test tells it to, and remembers what it was asked."""
 
 import json
+import mimetypes
 import threading
 import time
 from contextlib import suppress
@@ -71,7 +72,9 @@ class Site:
     def serve_folder(self, folder):
         def read(asked):
             file = folder / asked.path.lstrip("/")
-            return file.read_bytes() if file.is_file() else Reply("Not found", 404)
+            if not file.is_file():
+                return Reply("Not found", 404)
+            return Reply(file.read_bytes(), headers={"Content-Type": mimetypes.guess_type(file)[0] or "text/plain"})
 
         self.fallback = read
 

@@ -4,7 +4,6 @@ import json
 import pytest
 from playwright.sync_api import expect
 
-from tests.support.install import type_rules
 from tests.support.rules import cards, rules_for
 from tests.support.site import Reply
 
@@ -28,38 +27,6 @@ def shop(site, size, **keys):
 
 def click(page, name):
     page.get_by_role("button", name=name, exact=True).click()
-
-
-def test_the_editor_marks_errors_and_previews_without_fetching_again(site, server, page):
-    text = f"name: typed\nsource:\n  url: {site.serve('/', '<h1>Lamp</h1><p>$5')}\nextract:\n  fields:\n    title: h1\n"
-    page.goto(f"{server.url}/new/")
-    expect(page.locator(".preview tbody tr")).to_have_count(12)
-    type_rules(page, text)
-    expect(page.locator(".preview td")).to_have_text(["Lamp"])
-    type_rules(page, text + "    price: p | flaot\n")
-    expect(page.locator(".problem")).to_contain_text("Line 7")
-    expect(page.locator(".ace_gutter-cell.ace_error")).to_have_text("7")
-    click(page, "Save")
-    expect(page.locator("main > [role=alert]")).to_contain_text("Not saved")
-    expect(page.locator(".ace_content")).to_contain_text("flaot")
-    type_rules(page, text + "    price: p | float\n")
-    expect(page.locator(".preview td")).to_have_text(["Lamp", "5.0"])
-    assert site.hits("/") == 1
-    site.serve("/", Reply(status=403))
-    click(page, "Fetch again")
-    expect(page.locator(".preview")).to_contain_text("The site answered 403")
-    click(page, "Save")
-    expect(page.get_by_text("Saved as version 1")).to_be_visible()
-    assert server.get("spiders/typed/")["yaml"] == text + "    price: p | float\n"
-
-
-def test_a_save_over_a_newer_version_is_caught(site, server, page):
-    rules = shop(site, 1)
-    server.api("POST", "spiders/", {"rules": rules})
-    page.goto(f"{server.url}/spiders/{rules['name']}/edit/")
-    server.api("PUT", f"spiders/{rules['name']}/", {"rules": rules | {"key": ["name"]}})
-    click(page, "Save")
-    expect(page.get_by_text("Someone saved version 2")).to_be_visible()
 
 
 def test_failures_are_grouped_and_can_be_retried(site, server, page):

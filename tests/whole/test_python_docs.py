@@ -7,7 +7,8 @@ from pathlib import Path
 import pytest
 from playwright.sync_api import expect
 
-from tests.support.install import json_lines, type_rules
+from tests.support.editor import Editor
+from tests.support.install import json_lines
 
 DOCS = Path("/usr/share/doc/python3/html")
 EXAMPLE = Path(__file__).parents[2] / "docs/examples/python-modules.yaml"
@@ -54,9 +55,9 @@ def test_through_the_browser_and_the_api(modules, rules, install, page):
     server = install.serve()
     server.sign_in(page)
     page.get_by_role("link", name="New spider").click()
-    type_rules(page, rules)
+    Editor(page).type_rules(rules)
     expect(page.locator(".facts")).to_contain_text(f"{len(modules)} items", timeout=30_000)
-    page.get_by_role("button", name="Save and run").click()
+    Editor(page).save("Save and run")
     expect(page.locator("h1 .badge")).to_have_text("succeeded", timeout=100_000)
     with page.expect_download() as waiting:
         page.get_by_role("link", name="JSON Lines").click()

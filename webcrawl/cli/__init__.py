@@ -83,6 +83,29 @@ def preview(
 
 
 @app.command()
+def suggest(
+    url: str,
+    file: Annotated[Path | None, typer.Option(metavar="PAGE", help="Read this saved page, with no network.")] = None,
+    example: Annotated[str | None, typer.Option(metavar="TEXT", help="The title of one record that you want.")] = None,
+) -> None:
+    """Print rules for a page's main list and its next link."""
+    from webcrawl.cli.authoring import print_suggestion
+
+    print_suggestion(url, file, example)
+
+
+@app.command("import")
+def import_(
+    file: Path,
+    url: Annotated[str | None, typer.Option(help="Where to start, for a Crawl4AI schema, which has no URL.")] = None,
+) -> None:
+    """Print rules from a cURL command, a Web Scraper sitemap or a Crawl4AI schema."""
+    from webcrawl.cli.authoring import print_import
+
+    print_import(file, url)
+
+
+@app.command()
 def token(
     user: str,
     role: Annotated[Role | None, typer.Option(help="Sets the user's role. A new user is an editor.")] = None,

@@ -22,9 +22,13 @@ def read_file(file: Path, limit: int) -> bytes:
     return content
 
 
+def read_text(file: Path) -> str:
+    return html_to_unicode(None, read_file(file, MAX_CHARACTERS * 4))[1]
+
+
 def read_rules(file: Path, param_options: list[str]) -> tuple[LoadedRules, dict[str, Any]]:
     """The rules, and their params with the overrides applied."""
-    loaded = load_rules(html_to_unicode(None, read_file(file, MAX_CHARACTERS * 4))[1])
+    loaded = load_rules(read_text(file))
     pairs = [option.partition("=") for option in param_options]
     for name, equals, _ in pairs:
         if not equals:

@@ -1,10 +1,9 @@
-"""What a run would make of its first page, by the run's own spider and visitor, with nothing stored."""
+"""What a run would make of its first pages, by the run's own spider and visitor, with nothing stored."""
 
 import asyncio
 import time
-from collections import Counter
-from collections.abc import Awaitable, Callable, Sequence
-from dataclasses import dataclass, field
+from collections.abc import AsyncIterator, Awaitable, Callable, Sequence
+from contextlib import asynccontextmanager
 from typing import Protocol
 
 from webcrawl.engine.guard import Guard, Network
@@ -12,9 +11,9 @@ from webcrawl.engine.journal import Journal
 from webcrawl.engine.visitor import Visitor
 from webcrawl.rules.documents.base import Document
 from webcrawl.rules.errors import PageError
-from webcrawl.rules.interface import Question, Record, Request, Response, Result
+from webcrawl.rules.interface import Question, Request, Response, Result
+from webcrawl.rules.preview import Preview
 from webcrawl.rules.spider import RulesSpider
-from webcrawl.rules.tally import FieldTally
 from webcrawl.rules.values import digest
 
 Obtain = Callable[[Request], Awaitable[Response]]
@@ -22,43 +21,44 @@ _NOT_OPENED = PageError("Not opened", "A preview opens only the first links.")
 
 
 class Cache(Protocol):
-    def get(self, key: bytes, /) -> Response | None: ...
+    def get(self, key: bytes, /) -> Response | PageError | None: ...
 
-    def __setitem__(self, key: bytes, page: Response, /) -> None: ...
+    def __setitem__(self, key: bytes, answer: Response | PageError, /) -> None: ...
 
 
-@dataclass
-class Preview:
-    url: str
-    kind: str
-    encoding: str
-    records: list[Record] = field(default_factory=list)
-    rejects: list[Record] = field(default_factory=list)
-    next: list[str] = field(default_factory=list)
-    unopened: list[str] = field(default_factory=list)
-    """Links that a run would follow, and this preview did not."""
-    filtered: int = 0
-    notes: list[str] = field(default_factory=list)
-    tally: FieldTally = field(default_factory=FieldTally)
+@asynccontextmanager
+async def _visiting(
+    spider: RulesSpider, allowed: Sequence[Network], cache: Cache, fresh: bool
+) -> AsyncIterator[Obtain]:
+    runtime = spider.rules.runtime
+    visitor = Visitor(spider.headers, spider.origins, runtime, Guard(allowed), Journal())
 
-    @property
-    def fields(self) -> dict[str, dict[str, object]]:
-        """A field's fill counts only the records whose page for it was opened."""
-        lost = Counter(name for record in self.records for name in record.lost_fields)
-        return {name: self.tally.report(name, len(self.records) - lost[name]) for name in self.tally.names}
+    async def obtain(request: Request) -> Response:
+        key = digest(request.digest().hex(), dict(spider.headers), runtime.robots, runtime.timeout, runtime.max_body_mb)
+        if fresh or (answer := cache.get(key)) is None:
+            try:
+                answer = await visitor.visit(request)
+            except PageError as error:
+                answer = error
+            cache[key] = answer
+        if isinstance(answer, PageError):
+            raise PageError(answer.cause, answer.message, status=answer.status)
+        return answer
 
-    def as_json(self) -> dict[str, object]:
-        return {
-            "items": [record.data for record in self.records],
-            "next": self.next,
-            "fields": self.fields,
-            "rejects": [{"data": record.data, "reason": record.rejected} for record in self.rejects],
-            "unopened": self.unopened,
-            "notes": self.notes,
-            "url": self.url,
-            "type": self.kind,
-            "encoding": self.encoding,
-        }
+    try:
+        yield obtain
+    finally:
+        await visitor.close()
+
+
+def first_page(spider: RulesSpider, allowed: Sequence[Network], *, cache: Cache, fresh: bool = False) -> Response:
+    """Raises PageError."""
+
+    async def run() -> Response:
+        async with _visiting(spider, allowed, cache, fresh) as obtain:
+            return await obtain(next(spider.start()))
+
+    return asyncio.run(run())
 
 
 def preview_file(spider: RulesSpider, body: bytes, *, url: str | None, content_type: str) -> Preview:
@@ -68,83 +68,85 @@ def preview_file(spider: RulesSpider, body: bytes, *, url: str | None, content_t
     async def read_file(_: Request) -> Response:
         return Response(request.url, body, content_type, time.time())
 
-    return asyncio.run(_preview(spider, request, read_file, max_links=0))
+    return asyncio.run(_Previewer(spider, read_file, max_links=0).run(request, range(1)))
 
 
 def preview_site(
-    spider: RulesSpider, allowed: Sequence[Network], *, max_links: int, cache: Cache, fresh: bool = False
+    spider: RulesSpider,
+    allowed: Sequence[Network],
+    *,
+    max_links: int,
+    cache: Cache,
+    fresh: bool = False,
+    pages: range = range(1),
 ) -> Preview:
-    """Raises PageError if the first page cannot be read. With `fresh`, what the cache holds is replaced."""
+    """`pages` counts the source's pages from 0, and `max_links` is for each. Raises PageError if one cannot be read."""
 
     async def run() -> Preview:
-        visitor = Visitor(spider, spider.rules.runtime, Guard(allowed), Journal())
-
-        async def obtain(request: Request) -> Response:
-            key = digest(request.digest().hex(), dict(spider.headers), spider.rules.runtime.robots)
-            if fresh or (response := cache.get(key)) is None:
-                response = cache[key] = await visitor.visit(request)
-            return response
-
-        try:
-            return await _preview(spider, next(spider.start()), obtain, max_links=max_links)
-        finally:
-            await visitor.close()
+        async with _visiting(spider, allowed, cache, fresh) as obtain:
+            return await _Previewer(spider, obtain, max_links).run(next(spider.start()), pages)
 
     return asyncio.run(run())
 
 
-async def _preview(spider: RulesSpider, first: Request, obtain: Obtain, *, max_links: int) -> Preview:
-    response = await obtain(first)
-    marks: set[bytes] = set()
+class _Previewer:
+    def __init__(self, spider: RulesSpider, obtain: Obtain, max_links: int) -> None:
+        self.spider = spider
+        self.obtain = obtain
+        self.max_links = max_links
+        self.marks: set[bytes] = set()
+        self.results: list[Result] = []
+        self.preview = Preview()
 
-    def read(request: Request, response: Response) -> Result:
-        parsed = spider.parse(request, response)
-        result = parsed.answer(marks) if isinstance(parsed, Question) else parsed
-        marks.update(result.marks)
+    async def run(self, request: Request, pages: range) -> Preview:
+        preview, waiting, seen = self.preview, [request], {request.url}
+        for number in range(pages.stop):
+            request = waiting.pop(0)
+            result = await (self._read_or_give_up(request) if number else self._read(request))
+            onward = [one for one in result.requests if not one.meta["step"] and (one.leads or one.url not in seen)]
+            seen.update(one.url for one in onward)
+            waiting += onward
+            if number in pages or not waiting:
+                if number <= pages.start:
+                    del preview.pages[:-1]
+                preview.next, preview.page_number = [one.url for one in onward], number + 1
+                self.results.append(result)
+                await self._follow([one for one in reversed(result.requests) if one.meta["step"]])
+            if not waiting:
+                break
+        response = preview.pages[0][1]
+        preview.url, preview.kind = response.url, self.spider.steps[0].kind_for(response)
+        preview.encoding = Document(response, self.spider.reading).detect_encoding()
+        preview.gather(self.results, self.spider.columns)
+        return preview
+
+    async def _read(self, request: Request) -> Result:
+        response = await self.obtain(request)
+        parsed = self.spider.parse(request, response)
+        result = parsed.answer(self.marks) if isinstance(parsed, Question) else parsed
+        self.marks.update(result.marks)
+        self.preview.pages.append((request, response))
         return result
 
-    results = [read(first, response)]
-    preview = Preview(
-        response.url, spider.steps[0].kind_for(response), Document(response, spider.reading).detect_encoding()
-    )
-    preview.next = [request.url for request in results[0].requests if not request.meta["step"]]
-    pending = [request for request in reversed(results[0].requests) if request.meta["step"]]
-    deadline = time.monotonic() + spider.rules.runtime.timeout
-    while pending:  # Depth first, so that the first rows are whole.
-        request, max_links = pending.pop(), max_links - 1
+    async def _read_or_give_up(self, request: Request) -> Result:
         try:
-            if max_links < 0 or (seconds_left := deadline - time.monotonic()) <= 0:
-                raise TimeoutError
-            results.append(read(request, await asyncio.wait_for(obtain(request), seconds_left)))
-        except TimeoutError:
-            preview.unopened.append(request.url)
-            results.append(spider.give_up(request, _NOT_OPENED, response.fetched_at))
+            return await self._read(request)
         except PageError as error:
-            results.append(spider.give_up(request, error, response.fetched_at))
-            results[-1].note = "" if error.status == 404 and results[-1].excuse else f"{request.url}: {error.message}"
-        pending += reversed(results[-1].requests)
-    _gather(preview, results, spider)
-    return preview
+            result = self.spider.give_up(request, error, time.time())
+            result.note = "" if error.status == 404 and result.excuse else f"{request.url}: {error.message}"
+            return result
 
-
-def _gather(preview: Preview, results: list[Result], spider: RulesSpider) -> None:
-    preview.tally = FieldTally(dict.fromkeys(spider.columns, 0))
-    preview.notes = list(dict.fromkeys(result.note for result in results if result.note))
-    taken: set[bytes] = set()
-    for result in results:
-        preview.tally.add_errors(result.field_errors)
-        preview.filtered += result.filtered
-    for record in sorted((record for result in results for record in result.records), key=lambda r: r.position):
-        if record.rejected:
-            preview.rejects.append(record)
-        elif _claim(record.dedupe_marks, taken) and record.data is not None:
-            preview.records.append(record)
-            preview.tally.add(record.data)
-
-
-def _claim(marks: tuple[bytes, ...], taken: set[bytes]) -> bool:
-    for mark in marks:
-        if mark in taken:
-            return False
-        taken.add(mark)
-    return True
+    async def _follow(self, pending: list[Request]) -> None:
+        """Depth first, so that the first rows are whole."""
+        deadline, room = time.monotonic() + self.spider.rules.runtime.timeout, self.max_links
+        while pending:
+            request, room = pending.pop(), room - 1
+            try:
+                if room < 0 or (seconds_left := deadline - time.monotonic()) <= 0:
+                    raise TimeoutError
+                result = await asyncio.wait_for(self._read_or_give_up(request), seconds_left)
+            except TimeoutError:
+                self.preview.unopened.append(request.url)
+                result = self.spider.give_up(request, _NOT_OPENED, time.time())
+            self.results.append(result)
+            pending += reversed(result.requests)

@@ -16,7 +16,7 @@ from webcrawl.engine.retries import retry_after_seconds, status_error
 from webcrawl.engine.robots import TOO_MANY_REDIRECTS, Robots
 from webcrawl.engine.unpacking import ACCEPTED
 from webcrawl.rules.errors import PageError, excerpt
-from webcrawl.rules.interface import Request, Response, Spider
+from webcrawl.rules.interface import Request, Response
 from webcrawl.rules.schema import Runtime
 from webcrawl.rules.urls import host_of, origin_of, request_url
 
@@ -32,12 +32,14 @@ _REDIRECTS = frozenset({301, 302, 303, 307, 308})
 
 
 class Visitor:
-    def __init__(self, spider: Spider, runtime: Runtime, guard: Guard, journal: Journal) -> None:
+    def __init__(
+        self, headers: Mapping[str, str], origins: Set[str], runtime: Runtime, guard: Guard, journal: Journal
+    ) -> None:
         self.runtime = runtime
         self.journal = journal
         self.limit = int(runtime.max_body_mb * 1e6)
-        self.headers = {**DEFAULT_HEADERS, **spider.headers}
-        self.trusted = _with_secure_twins(spider.origins)
+        self.headers = {**DEFAULT_HEADERS, **headers}
+        self.trusted = _with_secure_twins(origins)
         self.http: Fetcher = HttpFetcher(guard)
         self.fetchers: dict[str, Fetcher] = {demo.HOST: DemoFetcher()}
         self.cookies = Cookies(journal)

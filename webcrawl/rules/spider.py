@@ -180,20 +180,22 @@ class RulesSpider:
         document: Document,
         harvest: Harvest,
     ) -> None:
-        trail: Trail = request.meta
-        row, url = trail["row"], document.response.url
-        start = row["position"] + (ordinal(trail["chain"]["count"]) if "chain" in trail else "")
-        identity = f"{url} {request.body or ''} {request.repeat or ''}"
-        if self.walk and not step.follow:
-            # However a walk reaches a page, its records take the same places, and so are stored once.
-            start = f"{url.partition('//')[2][:100]} {digest(identity).hex()[:20]}"
+        row, start = request.meta["row"], self.page_position(request, document.response)
         for index, values in enumerate(rows):
             longer = self.follower.extend(row, step, values, start + ordinal(index), document)
             if whole and not step.follow:
-                longer["page"] = identity
+                longer["page"] = _identity(request, document.response)
             elif not whole or step.pager:
                 longer.pop("page", None)
             self.follower.advance(longer, harvest)
+
+    def page_position(self, request: Request, response: Response) -> str:
+        """What the positions of this page's records start with."""
+        trail: Trail = request.meta
+        if self.walk and not trail["step"]:
+            # However a walk reaches a page, its records take the same places, and so are stored once.
+            return f"{response.url.partition('//')[2][:100]} {digest(_identity(request, response)).hex()[:20]}"
+        return trail["row"]["position"] + (ordinal(trail["chain"]["count"]) if "chain" in trail else "")
 
     def _conclude(self, trail: Trail, harvest: Harvest, document: Document, result: Result) -> None:
         if gatherings := trail.get("gatherings"):
@@ -230,6 +232,10 @@ class _Marks:
 
     def __call__(self, seen: str) -> bytes:
         return digest(self.chain, seen)
+
+
+def _identity(request: Request, response: Response) -> str:
+    return f"{response.url} {request.body or ''} {request.repeat or ''}"
 
 
 def _nothing_matched(extractor: Extractor, document: Document) -> str:

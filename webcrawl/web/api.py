@@ -18,6 +18,7 @@ from webcrawl.web.query import BadInput, number
 
 T = TypeVar("T")
 MAX_BODY_BYTES = 5_000_000
+_KINDS: dict[object, str] = {dict: "a JSON object", str: "a text"}
 
 
 class AlwaysJson(BaseContentNegotiation):
@@ -44,7 +45,7 @@ def body_of(request: Request, **kinds: type | tuple[type, ...]) -> dict[str, Any
         if name not in kinds:
             raise BadInput(name, f"Unknown key {name!r}. {suggest_name(name, kinds)}")
         if value is not None and not isinstance(value, kinds[name]):
-            raise BadInput(name, f"{name} must be a JSON object{'' if kinds[name] is dict else ' or a text'}.")
+            raise BadInput(name, f"{name} must be {_KINDS.get(kinds[name], 'a JSON object or a text')}.")
     return {name: value for name, value in body.items() if value is not None}
 
 

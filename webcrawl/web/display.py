@@ -27,6 +27,11 @@ def pairs(mapping: dict[str, Any]) -> list[tuple[str, Any]]:
 
 
 @register.filter
+def words(name: str) -> str:
+    return {"url": "URL", "urls": "More URLs", "json": "JSON"}.get(name) or name.replace("_", " ").capitalize()
+
+
+@register.filter
 def percent(share: float) -> str:
     """Never rounds to all or none, which would hide a few gaps."""
     return f"{min(0.99, max(0.01, share)) if 0 < share < 1 else share:.0%}"

@@ -32,7 +32,7 @@ class Mirror:
                         _add_text(parent, last, text)
                         text = ""
                     try:
-                        last = etree.SubElement(parent, tag, child.attributes)  # type: ignore[call-overload]
+                        last = etree.SubElement(parent, tag, child.attributes)  # type: ignore[arg-type]
                     except (ValueError, TypeError):
                         last = etree.SubElement(parent, _BAD_IN_NAME.sub("_", tag), _writable(child.attributes))
                     elements[child.mem_id], nodes[last] = last, child

@@ -1,0 +1,122 @@
+"""All that the browser needs to draw the editor for some rules."""
+
+from contextlib import suppress
+from typing import Any
+
+from django.template.loader import render_to_string
+
+from webcrawl.rules.editing import forms
+from webcrawl.rules.editing.field_text import TYPES
+from webcrawl.rules.editing.scene import MAX_RECORDS, Scene
+from webcrawl.rules.errors import Problem, RulesError
+from webcrawl.rules.trail import ordinal
+from webcrawl.rules.yaml_text import parse_yaml
+from webcrawl_spiders.editor.stage import Stage, View
+
+TABLE_ROWS = 50
+COLOURS = 8
+
+
+def draw(text: str, view: View, *, fresh: bool) -> dict[str, Any]:
+    """Where the rules do not compile, the page and the fields are left as they were."""
+    context: dict[str, Any] = {"view": view}
+    drawn: dict[str, Any] = {}
+    extract_at: Any = ("extract",)
+    try:
+        stage = Stage(text, view, fresh=fresh)
+    except RulesError as error:
+        context["problems"] = error.problems
+        regions = ["preview"]
+    else:
+        extract_at, regions = stage.step.extract_at, ["preview", "toolbar", "fields", "obstacle"]
+        context |= _stage_context(stage)
+        drawn["frame"] = stage.page and {"url": f"/frame/{stage.page.key}/", "kind": context["kind"]}
+        drawn["lights"] = _lights(stage.scene, view) if stage.scene else None
+    with suppress(RulesError):
+        context["groups"] = forms.groups(parse_yaml(text).data, extract_at, view.selection.field)
+        regions.append("settings")
+    marks = _marks(context.get("problems", []), "error") + _marks(context.get("notices", []), "warning")
+    html = {region: render_to_string(f"spiders/editor/{region}.html", context) for region in regions}
+    return drawn | {"text": text, "view": view.model_dump(), "marks": marks, "html": html}
+
+
+def _marks(problems: list[Problem], kind: str) -> list[dict[str, Any]]:
+    return [{"line": problem.line or 1, "text": problem.message, "type": kind} for problem in problems]
+
+
+def _stage_context(stage: Stage) -> dict[str, Any]:
+    scene, preview, step = stage.scene, stage.preview, stage.step
+    suggestion, obstacle = stage.page.findings if stage.page else (None, None)
+    chosen = {key: getattr(step.extract, key) for key in ("selector", "root", "table")}
+    proposals = suggestion.proposals if suggestion else []
+    return {
+        "notices": stage.loaded.notices,
+        "error": stage.error,
+        "obstacle": obstacle or (None if stage.page else stage.error),
+        "preview": preview,
+        "columns": list(preview.tally.filled) if preview else [],
+        "rows": _rows(stage),
+        "steps": stage.spider.steps,
+        "step": step,
+        "samples": len(stage.samples),
+        "page": stage.page,
+        "scene": scene,
+        "kind": scene.document.kind if scene else "",
+        "selector": next(filter(None, chosen.values()), ""),
+        "proposals": [(one, all(one.extract.get(key) == value for key, value in chosen.items())) for one in proposals],
+        "fields": [_field(stage, name, index) for index, name in enumerate(step.extract.fields)],
+        "types": TYPES | ({"": "As it is"} if scene and scene.document.kind == "json" else {}),
+        "bare_url": stage.loaded.rules.source.url if len(step.extract.fields) == 1 and not step.follow else "",
+        "pagination_at": forms.Group("", (*step.at, "pagination"), [], True).address,
+    }
+
+
+def _rows(stage: Stage) -> list[tuple[Any, int | str]]:
+    """The table's records, each with the number of the shown page's record that it came from."""
+    records = stage.preview.records[:TABLE_ROWS] if stage.preview else []
+    start = stage.spider.page_position(*stage.samples[stage.view.sample]) if stage.samples else None
+    numbers = {ordinal(number): number for number in range(MAX_RECORDS)}
+
+    def number_of(position: str) -> int | str:
+        rest = position.removeprefix(start) if start and position.startswith(start) else ""
+        return next((numbers[rest[:size]] for size in (2, 3, 4) if rest[:size] in numbers), "")
+
+    return [(record, number_of(record.position)) for record in records]
+
+
+def _field(stage: Stage, name: str, index: int) -> dict[str, Any]:
+    scene, is_selected = stage.scene, name == stage.view.selection.field
+    text = scene.texts[name] if scene else None
+    readings, has_link = {"text": "Its text"}, bool(scene and scene.document.kind != "html")
+    if text and scene and is_selected and scene.document.kind != "json":
+        parts = scene.parts_of(name)
+        has_link = has_link or bool(parts and scene.surface.has_link(parts[0]))
+        readings |= {"link": "Its link", "image": "Its image", "own-text": "Its own text only", "html": "Its HTML"}
+        readings |= {
+            f"attr({one})": f"Attribute {one}" for one in (scene.surface.attributes(parts[0]) if parts else [])
+        }
+    if text:
+        readings.setdefault(text.reads, text.reads.capitalize())
+    return {
+        "name": name,
+        "colour": index % COLOURS,
+        "text": text,
+        "required": stage.step.extract.fields[name].required,
+        "readings": readings,
+        "has_link": has_link,
+        "is_selected": is_selected,
+        "report": stage.preview.fields.get(name) if stage.preview else None,
+    }
+
+
+def _lights(scene: Scene, view: View) -> dict[str, Any]:
+    fields = [
+        {
+            "name": name,
+            "colour": index % COLOURS,
+            "parts": scene.matches(text),
+            "selected": name == view.selection.field,
+        }
+        for index, (name, text) in enumerate(scene.texts.items())
+    ]
+    return {"records": list(scene.records), "fields": fields, "next": scene.next_link(), "mode": view.mode}

@@ -1,0 +1,135 @@
+"""The sandboxed frame that shows a page, and the styles and images that it may load."""
+
+import asyncio
+import secrets
+from dataclasses import dataclass
+from functools import cached_property
+from urllib.parse import urlencode
+
+from django.conf import settings
+from django.contrib.auth.decorators import login_not_required
+from django.http import Http404, HttpRequest, HttpResponse
+from django.templatetags.static import static
+from django.utils.crypto import constant_time_compare, salted_hmac
+from django.views.decorators.clickjacking import xframe_options_sameorigin
+from xxhash import xxh3_128_hexdigest
+
+from webcrawl.engine.guard import Guard
+from webcrawl.engine.journal import Journal
+from webcrawl.engine.visitor import Visitor
+from webcrawl.rules.documents.base import Document, Reading
+from webcrawl.rules.editing.scene import surface_of
+from webcrawl.rules.editing.snapshot import rewrite_css
+from webcrawl.rules.errors import PageError
+from webcrawl.rules.interface import Request, Response
+from webcrawl.rules.proposing import obstacle, open_as_it_is
+from webcrawl.rules.schema import Runtime
+from webcrawl.rules.suggest.proposals import Suggestion, suggest
+from webcrawl.rules.values import digest
+from webcrawl_spiders.previews import Recent
+
+# As a browser would load them: at once, and whatever robots.txt says of crawlers.
+_ASSET_RUNTIME = {"rate_limit": 0, "robots": False, "timeout": 8, "max_body_mb": 5}
+_ASSET_TYPES = ("image/", "font/", "text/css", "application/font", "application/x-font", "application/octet-stream")
+
+
+@dataclass
+class ShownPage:
+    key: str
+    response: Response
+    reading: Reading
+
+    @property
+    def body(self) -> bytes:
+        return self.response.body
+
+    def document(self) -> Document:
+        """A tree of its own for each caller: threads cannot share one."""
+        return open_as_it_is(self.response, self.reading)
+
+    @cached_property
+    def findings(self) -> tuple[Suggestion, PageError | None]:
+        suggestion = suggest(document := self.document())
+        return suggestion, obstacle(document, suggestion)
+
+
+_pages = Recent[str, ShownPage]()
+_assets = Recent[str, Response]()
+
+
+def show(response: Response, reading: Reading) -> ShownPage:
+    key = _signature(digest(response.url, xxh3_128_hexdigest(response.body), reading.encoding).hex())
+    if (page := _pages.get(key)) is None:
+        page = _pages[key] = ShownPage(key, response, reading)
+    return page
+
+
+def _signature(text: str) -> str:
+    return salted_hmac("webcrawl frame", text, algorithm="sha256").hexdigest()[:32]
+
+
+def _asset_url(key: str, url: str) -> str:
+    return f"/frame/{key}/asset/?{urlencode({'url': url, 'proof': _signature(f'{key} {url}')})}"
+
+
+def _page_or_404(key: str) -> ShownPage:
+    if page := _pages.get(key):
+        return page
+    raise Http404("This copy of the page has expired. Fetch it again.")
+
+
+@xframe_options_sameorigin
+def frame(request: HttpRequest, key: str) -> HttpResponse:
+    html, nonce = (
+        surface_of(_page_or_404(key).document()).render(lambda url: _asset_url(key, url)),
+        secrets.token_hex(16),
+    )
+    style, script = (request.build_absolute_uri(static(name)) for name in ("css/frame.css", "js/frame.js"))
+    colours = request.build_absolute_uri(static("css/field-colours.css"))
+    ours = f'<link rel="stylesheet" href="{style}"><script nonce="{nonce}" src="{script}"></script>'
+    # Ours come first, where nothing that the page leaves open can swallow them.
+    doctype = "<!doctype html>" if html.startswith("<!doctype html>") else ""
+    response = HttpResponse(doctype + ours + html.removeprefix(doctype))
+    assets = request.build_absolute_uri(f"/frame/{key}/asset/")
+    response["Content-Security-Policy"] = (
+        f"sandbox allow-scripts; default-src 'none'; script-src 'nonce-{nonce}'; base-uri 'none'; form-action 'none'; "
+        f"style-src 'unsafe-inline' {style} {colours} {assets}; img-src data: {assets}; font-src data: {assets}"
+    )
+    response["X-DNS-Prefetch-Control"] = "off"
+    return response
+
+
+@login_not_required
+def asset(request: HttpRequest, key: str) -> HttpResponse:
+    """The frame has no cookie. The proof shows that the address came from a page that an editor opened."""
+    url = request.GET.get("url", "")
+    if not constant_time_compare(request.GET.get("proof", ""), _signature(f"{key} {url}")) or not _pages.get(key):
+        return HttpResponse(status=404)
+    try:
+        fetched = _assets[url] = _assets.get(url) or asyncio.run(_fetch(url))
+    except PageError:
+        return HttpResponse(status=404)
+    media_type = fetched.content_type.partition(";")[0].strip().lower()
+    if not media_type.startswith(_ASSET_TYPES):
+        return HttpResponse(status=404)
+    body = fetched.body
+    if media_type == "text/css":
+        body = rewrite_css(
+            Document(fetched, Reading()).decode(), fetched.url, lambda inner: _asset_url(key, inner)
+        ).encode()
+    headers = {
+        "Content-Security-Policy": "sandbox; default-src 'none'; style-src 'unsafe-inline'",
+        "Access-Control-Allow-Origin": "*",  # For fonts.
+        "Cache-Control": "private, max-age=3600",
+    }
+    return HttpResponse(
+        body, f"{media_type}; charset=utf-8" if media_type == "text/css" else media_type, headers=headers
+    )
+
+
+async def _fetch(url: str) -> Response:
+    visitor = Visitor({}, set(), Runtime.model_validate(_ASSET_RUNTIME), Guard(settings.ALLOW_NETWORKS), Journal())
+    try:
+        return await visitor.visit(Request(url))
+    finally:
+        await visitor.close()

@@ -1,0 +1,132 @@
+// The editor's state is the rules text and a view. Each change goes to the server, which says what to draw.
+import { keepDraft, restoreDraft } from "./draft.js";
+import { History } from "./history.js";
+import { watchControls } from "./controls.js";
+import { PageFrame } from "./page_frame.js";
+import { drawRegions, say, showTab } from "./regions.js";
+import { YamlView } from "./yaml_view.js";
+
+const $ = (selector) => document.querySelector(selector);
+const form = $("#save");
+const STARTER = "name: my-spider\nsource:\n  url: http://shop.webcrawl.example/\nextract:\n  selector: .product\n  fields:\n    title: h2\n";
+
+const saved = "unsaved" in form.dataset ? null : form.elements.rules.value;
+const history = new History(restoreDraft(form, saved));
+const yaml = new YamlView($("[data-ace]"), (text) => {
+  history.record(text, { typing: true });
+  keep();
+}, () => send());
+const frame = new PageFrame($("iframe"), { pick: (number) => send({ action: { type: "pick", number } }), key: shortcut });
+let view = {};
+let queue = Promise.resolve();
+let waiting = 0;
+
+function keep() {
+  form.elements.rules.value = history.text;
+  keepDraft(form, saved);
+  $("[data-undo]").disabled = !history.canUndo;
+  $("[data-redo]").disabled = !history.canRedo;
+  $("[data-discard]").hidden = history.text === saved;
+}
+
+function showText() {
+  keep();
+  yaml.show(history.text);
+  $("[data-start]").hidden = history.text !== "";
+  $("[data-bench]").hidden = history.text === "";
+}
+
+async function post(url, message) {
+  const headers = { "X-CSRFToken": form.elements.csrfmiddlewaretoken.value };
+  const response = await fetch(url, { method: "POST", headers, body: JSON.stringify({ text: history.text, view, ...message }) });
+  if (response.redirected) throw new Error("You are signed out. Reload to sign in again; your draft is kept.");
+  if (!response.ok) throw new Error(`The server answered ${response.status}. Your draft is kept.`);
+  return response.json();
+}
+
+function setBusy(change) {
+  waiting += change;
+  $("main").ariaBusy = waiting > 0;
+  for (const status of document.querySelectorAll("[data-status]")) status.textContent = waiting ? "Reading the page…" : "";
+}
+
+// One at a time, so that each action applies to the text that the one before it left.
+function send({ action, fresh, viewChange } = {}) {
+  setBusy(1);
+  queue = queue.then(async () => {
+    if (viewChange) view = { ...view, selection: {}, ...viewChange };
+    const sent = history.text;
+    const drawn = await post(form.dataset.editUrl, { action, fresh });
+    if (history.text !== sent) return; // Typed over meanwhile. That text is on its way.
+    view = drawn.view;
+    history.record(drawn.text);
+    showText();
+    yaml.mark(drawn.marks);
+    drawRegions(drawn.html);
+    if ("frame" in drawn) frame.show(drawn.frame, drawn.lights);
+    if (action) say([drawn.refusal, ...drawn.notes]);
+  }).catch((error) => say([error instanceof TypeError ? "The server cannot be reached. Your draft is kept." : error.message]))
+    .finally(() => setBusy(-1));
+}
+
+function travel(step) {
+  queue = queue.then(() => {
+    history.move(step);
+    showText();
+  });
+  send({ viewChange: {} });
+}
+
+async function test() {
+  const result = $("[data-result]");
+  result.innerHTML = '<p class="empty">Reading a few pages…</p>';
+  $("#test").showModal();
+  await queue;
+  try {
+    result.innerHTML = (await post(form.dataset.testUrl, {})).html;
+  } catch (error) {
+    result.firstChild.textContent = error.message;
+  }
+}
+
+function shortcut({ key, shiftKey }) {
+  if (key === "Escape") send({ viewChange: { mode: "fields" } });
+  else if (key.toLowerCase() === "s") test();
+  else travel(key.toLowerCase() === "y" || shiftKey ? 1 : -1);
+}
+
+function replaceText(text) {
+  history.record(text);
+  showText();
+  if (text) send({ viewChange: {} });
+}
+
+watchControls({
+  send,
+  frame,
+  clicks: {
+    undo: () => travel(-1),
+    redo: () => travel(1),
+    test,
+    refetch: () => send({ fresh: true }),
+    write: () => (replaceText(STARTER), showTab("yaml")),
+    discard: () => {
+      localStorage.removeItem(form.dataset.draft);
+      location.replace(location.pathname);
+    },
+    line: (element) => ($("#test").close(), showTab("yaml"), yaml.goTo(Number(element.dataset.line))),
+  },
+});
+addEventListener("keydown", (event) => {
+  const isTyping = event.target.matches("input:not([type=checkbox]), textarea") && !event.target.closest("[data-ace]");
+  if (!(event.ctrlKey || event.metaKey) || !(isTyping ? /^s$/i : /^[zys]$/i).test(event.key)) return;
+  event.preventDefault();
+  event.stopPropagation();
+  shortcut(event);
+}, true);
+// If the save is refused, the page comes back with this text and keeps it as a draft again.
+form.addEventListener("submit", () => localStorage.removeItem(form.dataset.draft));
+
+showText();
+if (history.text) send();
+else $(".address input").focus();

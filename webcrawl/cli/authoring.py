@@ -1,0 +1,38 @@
+"""The commands that write rules: `suggest` and `import`."""
+
+import mimetypes
+import sys
+import time
+from pathlib import Path
+
+from webcrawl import config
+from webcrawl.cli.failures import UsageError, say
+from webcrawl.cli.inputs import read_file, read_text
+from webcrawl.rules import proposing
+from webcrawl.rules.importers import NotImportable, import_rules
+from webcrawl.rules.interface import Response
+from webcrawl.rules.yaml_text import dump_yaml
+
+
+def print_suggestion(address: str, page: Path | None, example: str | None) -> None:
+    spider = proposing.bare_spider(url := proposing.typed_url(address))
+    if page:
+        body = read_file(page, int(spider.rules.runtime.max_body_mb * 1e6))
+        response = Response(url, body, mimetypes.guess_type(page)[0] or "", time.time())
+    else:
+        from webcrawl.engine.preview import first_page
+
+        response = first_page(spider, config.allowed_networks(), cache={})
+    rules, suggestion = proposing.propose_rules(url, response, example)
+    sys.stdout.buffer.write(dump_yaml(rules).encode())
+    chosen, *others = suggestion.proposals
+    say("\n".join([f"Chose: {chosen.label}", *(f"Also found: {other.label}" for other in others)]))
+
+
+def print_import(file: Path, url: str | None) -> None:
+    try:
+        imported = import_rules(read_text(file), url=url and proposing.typed_url(url))
+    except NotImportable as error:
+        raise UsageError(str(error)) from error
+    sys.stdout.buffer.write(dump_yaml(imported.rules).encode())
+    say("\n".join([f"Imported a {imported.kind}.", *(f"  {line}" for line in imported.left_out)]))

@@ -1,0 +1,1 @@
+"""What the visual editor does to a rules document, and what it shows of a page."""

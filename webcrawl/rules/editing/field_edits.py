@@ -1,0 +1,93 @@
+"""Adding, changing, renaming and removing the fields of one step."""
+
+import re
+from collections.abc import Iterator
+from typing import Any
+
+from webcrawl.rules.editing.draft import Draft, EditError
+from webcrawl.rules.editing.field_text import FieldText
+from webcrawl.rules.errors import Location
+from webcrawl.rules.steps import Step
+
+STAND_IN = {"page": "page:url"}
+"""Rules need a field. This one is there while a step has no other."""
+
+
+class FieldEdits:
+    def __init__(self, draft: Draft, steps: list[Step], step: Step) -> None:
+        self.draft = draft
+        self.steps = steps
+        self.step = step
+        self.at: Location = (*step.extract_at, "fields")
+
+    @property
+    def is_blank(self) -> bool:
+        return dict(self.draft.get(self.at) or {}) == STAND_IN
+
+    def add(self, name: str, text: FieldText) -> None:
+        was_blank = self.is_blank
+        self.draft.set((*self.at, name), str(text))
+        if was_blank:
+            self.draft.remove((*self.at, *STAND_IN))
+
+    def change(self, name: str, text: FieldText | str, *, required: bool | None = None) -> None:
+        at, present = (*self.at, name), self.draft.get((*self.at, name))
+        rest = dict(present) if isinstance(present, dict) else {}
+        rest = {key: value for key, value in rest.items() if key not in ("path", "type", "processors")}
+        if required is not None:
+            rest = {key: value for key, value in rest.items() if key != "required"} | (
+                {"required": True} if required else {}
+            )
+        self.draft.set(at, {"path": str(text), **rest} if rest else str(text))
+
+    def move(self, name: str, position: int) -> None:
+        names = [other for other in self.step.extract.fields if other != name]
+        names.insert(max(0, position), name)
+        self.draft.reorder(self.at, {one: one for one in names})
+
+    def rename(self, old: str, new: str) -> None:
+        """Also wherever the rules name the field."""
+        if not new or new in self.steps[0].row_names() or new in self.step.extract.fields:
+            raise EditError(f"There is already a field named {new!r}." if new else "A field needs a name.")
+        self.draft.rename((*self.at, old), new)
+        for at, value in self._references():
+            renamed: object
+            if at[-1] == "condition":
+                renamed = re.sub(rf"""("[^"]*"|'[^']*')|\b{re.escape(old)}\b""", lambda m: m[1] or new, value)
+            elif at[-1] == "url":
+                renamed = value.replace(f"{{{old}}}", f"{{{new}}}")
+            else:
+                renamed = (
+                    [new if one == old else one for one in value]
+                    if isinstance(value, list)
+                    else new
+                    if value == old
+                    else value
+                )
+            if renamed != value:
+                self.draft.set(at, renamed)
+
+    def remove(self, *names: str) -> None:
+        """With the links that were followed from them, and their place in `key`."""
+        for child in reversed(self.step.children):
+            if child.follow and child.follow.field in names:
+                self.draft.remove(child.at)
+                names += tuple(child.added_names())
+        for name in names:
+            self.draft.remove((*self.at, name))
+        self.forget_key(names)
+        if not self.draft.get(self.at) and not self.step.extract.table:
+            self.draft.set(self.at, dict(STAND_IN))
+
+    def forget_key(self, names: tuple[str, ...] | list[str]) -> None:
+        key = self.draft.get(("key",))
+        if set(key if isinstance(key, list) else [key]) & set(names):
+            self.draft.remove(("key",))
+
+    def _references(self) -> Iterator[tuple[Location, Any]]:
+        transforms = self.draft.get(("transform",))
+        count = len(transforms) if isinstance(transforms, list) else 1
+        places: list[Location] = [("key",)]
+        places += [("transform", index, key) for index in range(count) for key in ("condition", "field", "keys")]
+        places += [(*step.at, key) for step in self.steps[1:] for key in ("field", "url")]
+        return ((at, value) for at in places if isinstance(value := self.draft.get(at), str | list))

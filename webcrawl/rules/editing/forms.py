@@ -1,0 +1,139 @@
+"""The settings form, drawn from the schema so that no setting is missing from it."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from typing import Any
+
+from webcrawl.rules import schema
+from webcrawl.rules.editing.draft import Draft, EditError, value_at
+from webcrawl.rules.errors import Location, excerpt
+from webcrawl.rules.values import as_text, clean, dump_json, load_json
+
+_JSON_SCHEMA: dict[str, Any] = {}
+
+
+@dataclass(frozen=True)
+class Control:
+    at: Location
+    kind: str
+    """choice, switch, number, text, lines, pairs, texts (pairs whose values stay text), or any."""
+    value: str
+    default: str
+    choices: list[str]
+    help: str
+
+    @property
+    def address(self) -> str:
+        return dump_json(self.at)
+
+
+@dataclass(frozen=True)
+class Group:
+    title: str
+    at: Location
+    controls: list[Control]
+    can_remove: bool
+
+    @property
+    def address(self) -> str:
+        return dump_json(self.at)
+
+    @property
+    def set_count(self) -> int:
+        return sum(bool(control.value) for control in self.controls)
+
+
+def groups(data: Any, extract_at: Location, field: str | None) -> list[Group]:
+    """For the rules as written, valid or not: a form that vanished at a mistake could not mend it."""
+    sending_at: Location = extract_at[:-1] or ("source",)
+    places: list[tuple[str, Location, type[schema.Section]]] = [
+        ("Spider", (), schema.Rules),
+        ("Source", ("source",), schema.Source),
+    ]
+    if extract_at[:-1]:
+        places.append(("Followed link", sending_at, schema.Follow))
+    places += [
+        ("Pagination", (*sending_at, "pagination"), schema.Pagination),
+        ("Walk the site", ("source", "links"), schema.Links),
+        ("Records", extract_at, schema.Extract),
+    ]
+    if field and value_at(data, (*extract_at, "fields", field)) is not None:
+        places.append((f"Field {field}", (*extract_at, "fields", field), schema.FieldRules))
+    transforms = value_at(data, ("transform",))
+    count = len(transforms) if isinstance(transforms, list) else int(bool(transforms))
+    places += [(f"Transform {index + 1}", ("transform", index), schema.Transform) for index in range(count)]
+    places += [("Checks", ("checks",), schema.Checks), ("Speed and limits", ("runtime",), schema.Runtime)]
+    optional = (schema.Pagination, schema.Links, schema.Transform, schema.Follow)
+    return [
+        Group(title, at, list(_controls(section, at, written)), section in optional and written is not None)
+        for title, at, section in places
+        for written in [value_at(data, at)]
+    ]
+
+
+def _controls(section: type[schema.Section], at: Location, written: Any) -> Iterator[Control]:
+    if not _JSON_SCHEMA:
+        whole = schema.Rules.model_json_schema()
+        _JSON_SCHEMA.update(whole["$defs"], Rules=whole)
+    written = {"path": written} if isinstance(written, str) else written if isinstance(written, dict) else {}
+    properties = _JSON_SCHEMA[section.__name__]["properties"]
+    for name, about in sorted(properties.items(), key=lambda entry: entry[0] not in ("url", "urls", "field")):
+        is_nested_list = section is schema.FieldRules and name == "fields"
+        if name != "output" and ("$ref" not in dump_json(about) or is_nested_list):
+            shape = next(option for option in about.get("anyOf", [about]) if option.get("type") != "null")
+            kind = "texts" if is_nested_list else _kind(shape)
+            choices = ["true", "false"] if kind == "switch" else shape.get("enum") or [shape.get("const")]
+            default = as_text(about.get("default")) if about.get("default") not in ([], {}) else ""
+            yield Control(
+                (*at, name), kind, _show(kind, written.get(name)), default, choices, about.get("description", "")
+            )
+
+
+def _kind(shape: dict[str, Any]) -> str:
+    if "enum" in shape or "const" in shape:
+        return "choice"
+    if shape.get("type") == "object":
+        return "pairs" if shape.get("additionalProperties") is True else "texts"
+    kinds = {"boolean": "switch", "integer": "number", "number": "number", "string": "text", "array": "lines"}
+    return kinds.get(shape.get("type", ""), "any")
+
+
+def _show(kind: str, value: Any) -> str:
+    if isinstance(value, dict) and kind in ("pairs", "texts"):
+        return "\n".join(
+            f"{name}: {_show('any' if kind == 'pairs' else 'text', inner)}" for name, inner in value.items()
+        )
+    if isinstance(value, list) and kind == "lines":
+        return "\n".join(map(as_text, value))
+    return (
+        dump_json(value) if kind == "any" and isinstance(value, str) and _as_value(value) != value else as_text(value)
+    )
+
+
+def _as_value(text: str) -> Any:
+    try:
+        return clean(load_json(text))
+    except ValueError:
+        return text
+
+
+def set_from_form(draft: Draft, at: Location, kind: str, typed: str) -> None:
+    """Empty text removes the setting, so that its default applies."""
+    if at[-3:-2] == ("fields",) and isinstance(short := draft.get(at[:-1]), str):
+        draft.set(at[:-1], {"path": short})
+    lines = [line.strip() for line in typed.splitlines() if line.strip()]
+    if not lines:
+        draft.remove(at)
+        if at[:-1] and draft.get(at[:-1]) == {}:
+            draft.remove(at[:-1])
+    elif kind in ("pairs", "texts"):
+        if odd := next((line for line in lines if ":" not in line), None):
+            raise EditError(f"Write each line as name: value. This one has no colon: {excerpt(odd)}")
+        pairs = ((name.strip(), value.strip()) for name, _, value in (line.partition(":") for line in lines))
+        draft.set(
+            at, {name: _as_value(value) if kind == "pairs" or value[:2] == '{"' else value for name, value in pairs}
+        )
+    elif kind == "lines":
+        draft.set(at, lines)
+    else:
+        draft.set(at, typed.strip() if kind in ("text", "choice") else _as_value(typed.strip()))

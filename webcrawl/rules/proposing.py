@@ -1,0 +1,63 @@
+"""From an address, and the page behind it, to rules."""
+
+import re
+from typing import Any
+
+from webcrawl.rules.documents import open_document, sniff
+from webcrawl.rules.documents.base import Document, Reading
+from webcrawl.rules.documents.html import HtmlDocument, visible_text
+from webcrawl.rules.errors import PageError, Problem, RulesError, excerpt
+from webcrawl.rules.interface import Response
+from webcrawl.rules.loading import load_rules
+from webcrawl.rules.spider import RulesSpider
+from webcrawl.rules.suggest.proposals import Suggestion, rules_for, suggest
+from webcrawl.rules.urls import web_url
+from webcrawl.rules.values import dump_json
+
+NEEDS_JAVASCRIPT = (
+    "This page is empty until its scripts run, and webcrawl does not run them. In your browser's developer tools, "
+    "under Network, find the request that brings the data, choose “Copy as cURL”, and import that."
+)
+_CHALLENGE = re.compile(
+    r"just a moment|attention required|access denied|captcha|are you a (robot|human)", re.IGNORECASE
+)
+_CHALLENGE_CHARACTERS = 1500
+
+
+def typed_url(text: str) -> str:
+    """As people paste one, with or without its scheme. Raises RulesError."""
+    text = text.strip()
+    if (url := web_url(text if "://" in text else f"https://{text}")) is None:
+        raise RulesError([Problem(f"{excerpt(text)} is not a web address. Copy it from your browser.", ("url",))])
+    return url
+
+
+def bare_spider(url: str) -> RulesSpider:
+    """Enough of a spider to fetch the page."""
+    return load_rules(dump_json({"source": {"url": url}, "extract": {"fields": {"page": "page:url"}}})).spider()
+
+
+def open_as_it_is(response: Response, reading: Reading | None = None) -> Document:
+    return open_document(response, sniff(response), reading or Reading())
+
+
+def obstacle(document: Document, suggestion: Suggestion) -> PageError | None:
+    """Why a page that could be fetched is still of no use."""
+    if isinstance(document, HtmlDocument) and (title := document.root.css_first("title")):
+        is_short = len(document.response.body) < 200_000 and len(visible_text(document.root)) < _CHALLENGE_CHARACTERS
+        if is_short and _CHALLENGE.search(title.text()):
+            return PageError(
+                "Blocked",
+                "The site shows a challenge page in place of its content. If you may crawl it, pass the challenge "
+                "in your browser, then import the request with “Copy as cURL”.",
+            )
+    return PageError("Empty without JavaScript", NEEDS_JAVASCRIPT) if suggestion.needs_javascript else None
+
+
+def propose_rules(url: str, response: Response, example: str | None) -> tuple[dict[str, Any], Suggestion]:
+    """Raises PageError if the page has nothing to propose."""
+    document = open_as_it_is(response)
+    suggestion = suggest(document, example=example)
+    if error := obstacle(document, suggestion):
+        raise error
+    return rules_for(url, suggestion.proposals[0], suggestion.pagination), suggestion
