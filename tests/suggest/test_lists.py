@@ -156,3 +156,19 @@ def test_a_long_list_is_proposed_in_time():
 )
 def test_a_typed_example_finds_its_elements(html, typed, tags):
     assert [node.tag for node in find_example(page(html), typed)] == tags
+
+
+def test_the_price_is_the_current_one():
+    usual = '<span class="regular"><b class="price">${n}</b></span>'
+    reduced = (
+        '<span class="old-price"><b class="price">$9{n}</b></span><span class="sale"><b class="price">${n}</b></span>'
+    )
+    item = '<div class="item"><h2><a href="/{n}">{name}</a></h2>PRICES</div>'
+    html = "".join(each(item.replace("PRICES", reduced), NAMES[:4]) + each(item.replace("PRICES", usual), NAMES[4:]))
+    assert [row["price"] for row in table_of(html)] == list(range(1, 10))
+
+
+def test_a_run_of_tags_is_one_field():
+    posts = each('<article><h2><a href="/{n}">{name}</a></h2><p class="tags"><a href="/t">t{n}</a> MORE</p></article>')
+    html = "".join(post.replace("MORE", '<a href="/u">more</a> ' * (n % 3)) for n, post in enumerate(posts))
+    assert [row["tags"] for row in table_of(html)[:2]] == [["t1"], ["t2", "more"]]

@@ -13,7 +13,7 @@ from webcrawl.rules.suggest.matching import select
 from webcrawl.rules.suggest.naming import guess_field
 from webcrawl.rules.suggest.outline import Box
 from webcrawl.rules.suggest.ranking import Candidate
-from webcrawl.rules.suggest.slots import Slot, extent, is_phrase, link_of
+from webcrawl.rules.suggest.slots import Slot, extent, is_phrase, is_struck, link_of
 from webcrawl.rules.suggest.value_types import is_date, is_price, mostly
 
 _MAX_EXTRAS = 8
@@ -33,12 +33,35 @@ def propose_fields(document: HtmlDocument, candidate: Candidate, boxes: Sequence
     for slot in _extras(candidate):
         if len(shown) > _MAX_EXTRAS:
             break
-        if any(_repeats(slot, other) for other in shown) or not (selector := _selector(document, records, slot)):
+        if any(_repeats(slot, other) for other in shown):
             continue
-        guess = guess_field(document, _first_matches(document, selector, records), {*fields, "url"})
-        fields[guess.name] = selector + guess.ending + (f" | {guess.processors}" if guess.processors else "")
-        shown.append(slot)
+        series = _series(slot, candidate.slots)
+        if found := _field(document, records, slot, series, {*fields, "url"}):
+            fields[found[0]] = found[1]
+            shown += series or [slot]
     return fields
+
+
+def _series(slot: Slot, slots: Sequence[Slot]) -> list[Slot]:
+    """The slots of a run of links whose length varies, like a post's tags."""
+    run = [other for other in slots if other.route == slot.route]
+    if slot.first.tag != "a" or len(run) < 2 or len(run[-1].parts) == len(run[0].parts):
+        return []
+    together = all(part.parent is run[0].parts[record].parent for record, part in run[1].parts.items())
+    return run if together and slot is run[0] else []
+
+
+def _field(
+    document: HtmlDocument, records: list[LexborNode], slot: Slot, series: list[Slot], taken: set[str]
+) -> tuple[str, str] | None:
+    if series:
+        selector = field_selector(document, records, [p.node for s in series for p in s.parts.values()], many=True)
+    else:
+        selector = _selector(document, records, slot, essential=mostly(is_price, slot.texts) and "price" not in taken)
+    if selector is None or (series and ", " in selector):
+        return None
+    guess = guess_field(document, _first_matches(document, selector, records), taken)
+    return guess.name, " | ".join(filter(None, (selector + guess.ending, guess.processors, "list" if series else "")))
 
 
 def _first_matches(document: HtmlDocument, selector: str, records: list[LexborNode]) -> list[LexborNode]:
@@ -46,7 +69,7 @@ def _first_matches(document: HtmlDocument, selector: str, records: list[LexborNo
 
 
 def _selector(document: HtmlDocument, records: list[LexborNode], slot: Slot, *, essential: bool = False) -> str | None:
-    """A union or a chain of positions is fitted to this page's accidents, so only a title or link may be one."""
+    """Unions and chains of positions fit this page's accidents, so only an essential field may be one."""
     parts = [part.node for part in slot.parts.values()]
     selector = None
     for include in (parts, spread(parts, 3)[1:], parts[-1:]):
@@ -78,22 +101,19 @@ def _extras(candidate: Candidate) -> Iterator[Slot]:
     prices = [slot for slot in values if mostly(is_price, slot.texts)]
     dates = [slot for slot in values if slot.first.tag == "time" or mostly(is_date, slot.texts)]
     for slots in (prices, pictures, dates):
-        yield from sorted(slots, key=lambda slot: (_is_struck(slot.first), -len(slot.parts), _rank(slot)))[:1]
+        yield from sorted(slots, key=lambda slot: _rank(slot, len(candidate.sample)))[:1]
     yield from (slot for slot in values if len(set(slot.texts)) > 1 and _is_well_filled(slot, candidate))
 
 
-def _rank(slot: Slot) -> tuple[bool, bool]:
-    """Of a price and the wrapper that also holds a button, the price."""
-    return "price" not in slot.first.label.lower(), not slot.first.own_text
+def _rank(slot: Slot, records: int) -> tuple[bool, float, bool, bool, int]:
+    """Current before former, full before sparse, and plain `price` before its wrapper or `monthly-price`."""
+    part, label = slot.first, slot.first.label.lower()
+    is_named = part.tag == "time" or "price" in label
+    return is_struck(part), -min(len(slot.parts) / records, 0.8), not is_named, not part.own_text, len(label) * is_named
 
 
 def _is_well_filled(slot: Slot, candidate: Candidate) -> bool:
     return len(slot.parts) >= 0.6 * len(candidate.sample) or mostly(is_price, slot.texts)
-
-
-def _is_struck(part: Box) -> bool:
-    near = (part, part.parent or part)
-    return any(box.tag in ("del", "s", "strike") or "old" in box.label.lower().replace("bold", "") for box in near)
 
 
 def _pictures_vary(slot: Slot) -> bool:

@@ -125,7 +125,7 @@ def enclosing_record(document: HtmlDocument, element: LexborNode) -> LexborNode 
     """The repeated card or row that an element lies in."""
     best, best_worth = None, 0.0
     best_likes: list[LexborNode] = []
-    for node in (element, *islice(ancestors(element), 12)):
+    for node in (element, *islice(ancestors(element), 24)):
         if node.tag in _NEVER_RECORDS:
             continue
         if best is not None and _holds_several(node, best_likes, best):
@@ -147,7 +147,7 @@ def _has_own_text(element: LexborNode) -> bool:
 
 def _holds_several(node: LexborNode, likes: list[LexborNode], card: LexborNode) -> bool:
     """Whether the node is a container of whole cards, like a grid's row, and not a card with a list of tags."""
-    if card.tag in _CELLS or len(shape(card)) < 2 or len(visible_text(card)) < 4:
+    if len(likes) < 3 or card.tag in _CELLS or len(shape(card)) < 2 or len(visible_text(card)) < 4:
         return False
     inside = [like for like in likes if any(_same(up, node) for up in islice(ancestors(like), 4))]
     return len(inside) > 1 and (card.tag == "tr" or len(list(islice(card.traverse(), 3))) > 2)

@@ -21,6 +21,7 @@ _KNOWN_NAMES = {
     "rating": r"rating|stars?",
     "author": r"author|byline|by|user_?name|user|poster|writer|autor|auteur",
     "date": r"date|time|published|pubdate|datetime|datum|fecha",
+    "tags": r"tags?",
     "description": r"desc|description|summary|excerpt|snippet|teaser|intro|abstract",
     **{name: name for name in ("company", "location", "brand", "sku", "category", "comments", "views", "replies")},
     "title": r"title|headline|heading|subject|tit|titel|titre|titulo|product_?name|^name$",
@@ -124,7 +125,7 @@ def _names(sample: Sequence[LexborNode]) -> list[str]:
         names += [name for word in words for name, pattern in _KNOWN.items() if pattern.search(word)][:1]
         names += ["title"] if node.tag in HEADINGS else ["date"] if node.tag == "time" else []
         own = own or next(filter(None, (_EMPTY_WORDS.sub("", word).strip("_") for word in words)), "")
-        if node.parent is None or len(list(islice(children(node.parent), 3))) > 2:
+        if node.parent is None or len({child.tag for child in islice(children(node.parent), 8)}) > 2:
             break  # Further up, names describe the whole record.
     return [name for name in (*names, own if len(own) > 2 else "") if name]
 

@@ -1,5 +1,6 @@
 """Lines up the parts of several records."""
 
+import re
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
@@ -10,6 +11,7 @@ from webcrawl.rules.suggest.naming import HEADINGS
 from webcrawl.rules.suggest.outline import Box
 
 _MAX_PARTS = 250
+_FORMER = re.compile(r"(?:old|was|compare)[-_]?price|price[-_]*(?:old|was|compare)", re.IGNORECASE)
 _INLINE = frozenset({"b", "strong", "em", "i", "u", "mark", "font", "span", "sup", "sub", "small", "code", "img"})
 
 
@@ -71,9 +73,14 @@ def _route(part: Box, record: Box, routes: dict[Box, str]) -> str:
     if part.tag in HEADINGS:
         return part.tag
     if part.classes and (part.tag != "a" or "title" in part.classes[0].lower()):
-        return f".{part.classes[0]}"
+        return f"{'old' if is_struck(part) else ''}.{part.classes[0]}"
     above = routes.get(parent, "")
     return above if part.tag in ("b", "strong", "font") and part.links else f"{above}>{part.label}"
+
+
+def is_struck(part: Box) -> bool:
+    """Whether it is a former price, which often has the same class as the current one."""
+    return any(box.tag in ("del", "s", "strike") or _FORMER.search(box.label) for box in islice(part.lineage(), 2))
 
 
 def link_of(part: Box, record: Box, boxes: Sequence[Box]) -> Box | None:
