@@ -13,13 +13,18 @@ from webcrawl.rules.suggest.selectors import unique_selector
 
 _SKIPPED = frozenset({"nav", "aside", "footer", "script", "style", "template", "noscript", "svg", "select", "dialog"})
 _ASIDE = re.compile(
-    r"(?:^|[\s_-])(?:related|recommend\w*|similar|upsells?|comments|cookies?|breadcrumbs?|minicart|newsletter)\b|"
+    r"(?:^|[\s_-])(?:related|recommend\w*|similar|upsells?|reviews|comments|cookies?|breadcrumbs?|minicart|newsletter)\b|"
     r"(?:^|\s)(?:\w*sidebar|footer|menu|navbar)(?:\s|$)",
     re.IGNORECASE,
 )
 _FORMER = re.compile(r"old|was\b|regular|compare|original|strike|shipping", re.IGNORECASE)
 _PLAIN_NAME = re.compile(r"[A-Za-z][A-Za-z_-]*")
+_EXTRA = re.compile(
+    r"(?:[a-z]+[-_]+)?(sku|isbn|stock|availability|brand|rating|category|tags|location|address|company|salary|venue)",
+    re.IGNORECASE,
+)
 _YEAR = re.compile(r"(?<!\d)(?:19|20)\d\d(?!\d)")
+_VAGUE = frozenset({"div", "span", "p", "section", "li", "a", "b", "strong"})
 _MAX_ELEMENTS = 5000
 
 
@@ -33,7 +38,10 @@ class DetailPage:
         root = self.document.root
         start = root.css_first("main:has(h1), [role=main]:has(h1)") or root.css_first("body") or root
         found = list(islice(_content(start), _MAX_ELEMENTS))
-        at = next((at for at, element in enumerate(found) if element.tag == "h1"), 0)
+        headings = [at for at, element in enumerate(found) if element.tag == "h1"][:10]
+        # A logo or a sign-in box may be an h1 too; the subject's is the one that the window's title repeats.
+        title = set(visible_text(tag).lower().split()) if (tag := root.css_first("title")) else set()
+        at = max(headings, key=lambda at: len(title.intersection(visible_text(found[at]).lower().split())), default=0)
         return found[at:] + found[:at]
 
     @cached_property
@@ -41,9 +49,12 @@ class DetailPage:
         return [(element, f"{element.attrs.sget('class')} {element.id or ''}".lower()) for element in self.elements]
 
     def title(self) -> Iterator[str]:
-        yield "h1::own-text" if self.document.root.css_first("h1 > a[href^='#']") else "h1"
-        yield from ("main h1", "article h1")
-        yield from self._selectors((element for element in self.elements if element.tag == "h1"), "title|head")
+        mark = self.document.root.css_first("h1 > a[href^='#']:last-child")
+        sign = visible_text(mark) if mark else ""
+        ending = f" | strip('{sign}')" if sign in ("¶", "#", "§") else ""
+        headings = (element for element in self.elements if element.tag == "h1")
+        yield from (selector + ending for selector in self._selectors(headings, ""))
+        yield "h1"
         yield from ("jsonld:$.headline", "jsonld:$.name", 'meta[property="og:title"]::attr(content)', "h2", "title")
 
     def price(self) -> Iterator[str]:
@@ -59,10 +70,13 @@ class DetailPage:
 
     def date(self) -> Iterator[str]:
         yield from (f"jsonld:$.{name} | date" for name in ("datePublished", "datePosted", "startDate"))
-        yield 'meta[property="article:published_time"], [itemprop="datePublished"]::attr(content) | date'
+        yield 'meta[property="article:published_time"]::attr(content) | date'
+        yield '[itemprop="datePublished"]::attr(content) | date'
         times = (element for element in self.elements if element.tag == "time" and "datetime" in element.attrs)
         yield from (f"{selector}::attr(datetime) | date" for selector in self._selectors(times, "date|publi"))
         yield 'meta[name="date"]::attr(content) | date'
+        written = (element for element in self.elements if element.tag == "time")
+        yield from (f"{selector} | date" for selector in self._selectors(written, "date|publi"))
         dated = (e for e in self._named(r"(?<![a-z])date|publi|posted", 50) if _YEAR.search(visible_text(e)))
         yield from (f"{selector} | date" for selector in self._selectors(dated, "date|publi|posted"))
 
@@ -100,8 +114,19 @@ class DetailPage:
                 lengths[parent.mem_id] = (lengths.get(parent.mem_id, (0,))[0] + len(element.text()), parent)
         length, body = max(lengths.values(), key=lambda pair: pair[0], default=(0, self.document.root))
         if length > 600:
-            yield from self._selectors(iter([body]), "body|content|text")
+            # A position holds for one article only, since others have more or fewer blocks.
+            yield from (found for found in self._selectors(iter([body]), "body|content|text") if ":nth" not in found)
             yield from ("article", "main", '[role="main"]')
+
+    def usual_extras(self) -> Iterator[tuple[str, str]]:
+        """Names and rules for short values near the heading whose class says what they are."""
+        for element in self.elements[:300]:
+            for name in element.attrs.sget("class").split():
+                if (match := _EXTRA.fullmatch(name)) and 0 < len(visible_text(element)) <= 100:
+                    word = match[1].lower()
+                    is_list = element.tag in ("ul", "ol")
+                    selector = next(self._selectors(iter([element]), word))
+                    yield word, f"{selector} li | list" if is_list else selector
 
     def _named(self, pattern: str, max_length: int) -> Iterator[LexborNode]:
         search = re.compile(pattern).search
@@ -112,9 +137,10 @@ class DetailPage:
         """A class that says what the element is will hold on the other pages, though it need not be unique."""
         for element in islice(elements, 2):
             names = [name for name in element.attrs.sget("class").split() if _PLAIN_NAME.fullmatch(name)]
-            for selector in [*(f".{name}" for name in names if re.search(meaning, name.lower())), element.tag or "*"]:
+            classes = (f".{name}" for name in names if meaning and re.search(meaning, name.lower()))
+            for selector in [*classes, f"{element.tag}", f"main {element.tag}", f"article {element.tag}"]:
                 first = self.document.root.css_first(selector)
-                if first and first.mem_id == element.mem_id and selector not in ("div", "span", "p", "section"):
+                if first and first.mem_id == element.mem_id and selector.split()[-1] not in _VAGUE:
                     yield selector
                     break
             else:

@@ -36,8 +36,12 @@ def suggest_details(documents: Sequence[Document], taken: Collection[str]) -> di
         if name == "description" and name in taken:  # A list shows only its beginning.
             name = "full_description"
         chosen.offer(name, (rule for page in pages[:2] for rule in rules_of(page)))
-    for label, rule in islice(_labels(pages), _MAX_LABELS):
+    # With no second page to check against, every teaser with a colon in an article would pass for a label.
+    is_lone_article = len(pages) == 1 and "text" in chosen.fields and "price" not in chosen.fields
+    for label, rule in () if is_lone_article else islice(_labels(pages), _MAX_LABELS):
         chosen.offer(field_name(label), [rule], guess_type=True)
+    for name, rule in islice(pages[0].usual_extras(), _MAX_LABELS):
+        chosen.offer(name, [rule])
     for name, rule in _FROM_JSONLD.items():
         chosen.offer(name, [rule])
     return chosen.fields

@@ -13,7 +13,8 @@ _WHOLE = re.compile(r"-?(?:0|[1-9]\d{0,11}|[1-9]\d{0,2}(?:,\d{3})+)")
 _DECIMAL = re.compile(r"-?(?:0|[1-9]\d{0,11}|[1-9]\d{0,2}(?:,\d{3})+)(?:\.\d+)?|-?\d{1,9},\d\d?")
 _DATE = re.compile(
     r"(?:19|20)\d\d([-/])[01]?\d\1[0-3]?\d(?:[T ]\d\d:\d\d[\d:.+Z-]*)?|"
-    r"(?:\w{3}, )?\d\d? [A-Z][a-z]{2} \d{4} \d\d:\d\d(?::\d\d)? (?:[-+]\d{4}|GMT|UTC?|[ECMP][SD]T)"
+    r"(?:\w{3}, )?\d\d? [A-Z][a-z]{2} \d{4} \d\d:\d\d(?::\d\d)? (?:[-+]\d{4}|GMT|UTC?|[ECMP][SD]T)|"
+    r"(?=.*\b\d\d?\b)(?:\d\d? )?(?:Jan|Feb|Mar|Apr|May|Jun|Jul|Aug|Sep|Oct|Nov|Dec)[a-z]{0,6} (?:\d\d?, )?(?:19|20)\d\d"
 )
 _TIMESTAMP = re.compile(r"1\d{9}(?:\d{3}|\.\d+)?")
 _LINK = re.compile(r"(?:https?://|\.{0,2}/)\S*")

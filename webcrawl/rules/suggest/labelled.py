@@ -8,9 +8,11 @@ from selectolax.lexbor import LexborNode
 from webcrawl.rules.documents.html import own_text, visible_text
 
 _LABEL = re.compile(r"[^\W\d][^\":：\\]{0,39}")
+_PROSE = re.compile(r"\d\.\d|(?:\S+ ){4}")
 _INLINE = re.compile(r"([^\W\d][^\":：\\.,]{0,24}[:：])(?!//).{1,100}")
 _LEADS = frozenset({"th", "dt", "td", "b", "strong", "span", "label", "div", "em"})
 _LINES = frozenset({"li", "p", "div", "span", "td"})
+_BREAKS = frozenset({"br", "p", "div", "ul"})
 _AFTER_COLON = " | re('[:：] *(.+)')"
 
 
@@ -20,9 +22,12 @@ def labelled_rules(elements: list[LexborNode]) -> Iterator[tuple[str, str]]:
         if element.tag not in _LEADS | _LINES or not (own := own_text(element)) or len(own) > 130:
             continue
         if element.tag in _LEADS and (found := _from_label(element)):
-            yield found
+            if not _PROSE.search(found[0]):
+                yield found
         elif element.tag in _LINES and (match := _INLINE.fullmatch(visible_text(element))):
-            yield match[1][:-1], _line_rule(element, match[1])
+            is_one_line = not any(child.tag in _BREAKS for child in element.iter())
+            if is_one_line and not _PROSE.search(match[1]):
+                yield match[1][:-1], _line_rule(element, match[1])
 
 
 def _from_label(element: LexborNode) -> tuple[str, str] | None:

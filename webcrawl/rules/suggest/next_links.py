@@ -12,12 +12,12 @@ from webcrawl.rules.suggest.page_urls import Step, same_site, step_between, targ
 
 __all__ = ["find_next_link", "next_link_selector"]
 
-# No one signal reaches this: a word needs an address or a pager to agree with it.
+# A bare word, arrow or class name falls short of this until the address or a pager agrees with it.
 _ENOUGH = 5.0
-_BY_STEP = {Step.NEXT: 3.0, Step.ONWARD: 2.0, Step.COUNTED: 1.5, Step.UNKNOWN: 0.0, Step.BACK: -4.0}
+_BY_STEP = {Step.NEXT: 3.0, Step.ONWARD: 2.0, Step.COUNTED: 1.5, Step.SAME_PATH: 1.0, Step.BACK: -4.0}
 _WIDGET = re.compile(r"carousel|slider|slideshow|swiper|slick|\bowl\b|lightbox|calendar|datepicker", re.IGNORECASE)
 _ONE_POST = re.compile(r"\b(?:post|article|story) (?:nav|navigation|next)\b|\bnext (?:post|article|story)\b")
-_DISABLED = re.compile(r"disabled|inactive|unavailable", re.IGNORECASE)
+_DISABLED = re.compile(r"disabled|unavailable", re.IGNORECASE)
 _HINT = re.compile(r"next|older|forward|weiter|suivant|siguiente|nxt", re.IGNORECASE)
 _LINKS_AT_EACH_END = 2500
 
@@ -33,7 +33,7 @@ def find_next_link(document: HtmlDocument) -> LexborNode | None:
     others = {target_of(document, link) for link in numbered} - following if following else set()
     best, best_score = None, _ENOUGH - 0.01
     for link, text in texts:
-        claim = 3.0 if link.mem_id in successors else _claim(link, text)
+        claim = 3.5 if link.mem_id in successors else _claim(link, text)
         if not claim or (url := target_of(document, link)) is None:
             continue
         score = claim + _by_address(document, url) + _by_place(link)
@@ -57,11 +57,12 @@ def _claim(link: LexborNode, text: str) -> float:
     names = [name for part in parts_of(link) for name in names_of(part)]
     is_named = any(map(words.is_next_name, names))
     if any(map(words.says_next, labels)):
-        return 4.0 + is_rel + is_named / 2
+        return 4.0 + is_rel + is_named / 2 + any(map(words.says_next_page, labels))
     if any(words.says_elsewhere(label) for label in labels if len(label) < 30):
         return 0
     if is_rel or is_named:
-        return 3.0 + (is_rel and is_named) / 2
+        is_headline = len(text) > 8 and not words.NEXT_WORD.search(text) and "_" not in text
+        return 2.0 if is_headline else 3.0 + (is_rel and is_named) / 2
     if any(map(words.says_more, labels)):
         return 2.0
     if words.is_arrow(text) or (not text.isalnum() and len(text) < 2 and any(map(words.is_icon_name, names))):
@@ -78,7 +79,9 @@ def _has_hint(link: LexborNode) -> bool:
 
 def _by_address(document: HtmlDocument, url: str) -> float:
     here = document.response.url
-    return _BY_STEP[step_between(here, url)] - (0 if same_site(here, url) or same_site(document.base, url) else 2.5)
+    return _BY_STEP.get(step_between(here, url), 0) - (
+        0 if same_site(here, url) or same_site(document.base, url) else 2.5
+    )
 
 
 def _by_place(link: LexborNode) -> float:
@@ -88,7 +91,7 @@ def _by_place(link: LexborNode) -> float:
     if any(_DISABLED.search(node.attrs.sget("class")) or node.attrs.get("aria-disabled") == "true" for node in own):
         return -10
     score = 1.5 if any(map(words.PAGER_NAME.search, names)) else 0.0
-    if any(map(_WIDGET.search, names)):
+    if any(map(_WIDGET.search, names)) or ("gallery" in names[0] and not score):
         score -= 4
     if any(_ONE_POST.search(words.name_words(name)) for name in names[:3]):
         score -= 1.5

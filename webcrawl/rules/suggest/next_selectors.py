@@ -11,19 +11,24 @@ from webcrawl.rules.errors import ConversionError, SettingError
 from webcrawl.rules.paths.base import Scope
 from webcrawl.rules.paths.compiler import compile_path
 from webcrawl.rules.suggest import next_words as words
-from webcrawl.rules.suggest.page_numbers import Successor, ancestors, as_successor, current_mark, page_number
+from webcrawl.rules.suggest.page_numbers import Successor, ancestors, as_successor, page_number
 from webcrawl.rules.suggest.page_urls import target_of
 from webcrawl.rules.suggest.selectors import unique_selector
 
 _PLAIN_NAME = re.compile(r"[A-Za-z_][A-Za-z_-]*\d?")  # More digits are generated, or count the page.
 _UNQUOTABLE = re.compile(r'["\\\n]')
-_PAGE_IN_HREF = re.compile(r"([A-Za-z_]+[-=/_]?)\d+(?!.*\d)")
+_PAGE_IN_HREF = re.compile(r"([A-Za-z_]+[-=/_]?)(\d+)")
 _BARE = "translate({}, '[]()|-·,\u00a0', '')"
 
 
 def next_link_selector(document: HtmlDocument, link: LexborNode) -> str:
     """`link` may also be the icon inside a link, or the list item around one."""
     link = next((node for node in [link, *ancestors(link, 4)] if "href" in node.attrs), link.css_first("a") or link)
+    return lasting_selector(document, link) or unique_selector(document, link)
+
+
+def lasting_selector(document: HtmlDocument, link: LexborNode) -> str | None:
+    """None if only its position tells the link from others."""
     fallback = None
     for selector in _candidates(document, link):
         agreeing = [_leads_alike(document, match, link) for match in _matches(document, selector)]
@@ -31,7 +36,7 @@ def next_link_selector(document: HtmlDocument, link: LexborNode) -> str:
             return selector
         if agreeing and agreeing[0]:  # The engine takes the first match.
             fallback = fallback or selector
-    return fallback or unique_selector(document, link)
+    return fallback
 
 
 def parts_of(link: LexborNode) -> list[LexborNode]:
@@ -144,8 +149,16 @@ def _by_text(link: LexborNode, text: str, pager: str) -> Iterator[str]:
 
 
 def _href_filter(link: LexborNode) -> str:
-    match = _PAGE_IN_HREF.search(link.attrs.sget("href")[-200:])
-    return f'[href*="{match[1]}"]' if match else ""
+    stem = _href_stem(link)
+    return f'[href*="{stem}"]' if stem else ""
+
+
+def _href_stem(link: LexborNode) -> str:
+    """What stands before the page's number in the address, such as `page=`."""
+    pairs = _PAGE_IN_HREF.findall(link.attrs.sget("href")[-300:])
+    shown = str(page_number(visible_text(link)))
+    stems: list[str] = [stem for stem, number in pairs if number == shown] or [stem for stem, _ in pairs]
+    return stems[-1] if stems else ""
 
 
 def _by_icon(link: LexborNode) -> Iterator[str]:
@@ -159,21 +172,27 @@ def _by_icon(link: LexborNode) -> Iterator[str]:
 
 
 def _after_current(successor: Successor, pager: str) -> Iterator[str]:
-    link = successor.link
-    around_link = [link, *ancestors(link, 8)]
-    shared = {node.mem_id for node in around_link}
-    own = [node for node in ancestors(successor.current, 4) if node.mem_id not in shared]
-    marked = next(((node, mark) for node in reversed(own) if (mark := current_mark(node))), None)
-    if marked and (row := own[-1].parent):
-        (node, mark), cell = marked, own[-1]
-        start = f"{cell.tag}{mark}" if node.mem_id == cell.mem_id else f"{cell.tag}:has({mark})"
-        beside = next((n for n in around_link if n.parent and n.parent.mem_id == row.mem_id), link)
+    link, wrappers = successor.link, successor.wrappers
+    bold = next(((node, node.tag or "") for node in wrappers if node.tag in ("strong", "b", "em")), None)
+    if (marked := successor.mark or bold) and (row := wrappers[-1].parent):
+        (node, mark), cell = marked, wrappers[-1]
+        start = f"{cell.tag}:has({mark})"
+        if node.mem_id == cell.mem_id:
+            start = f"{cell.tag}{mark}" if successor.mark else mark
+        beside = next((n for n in [link, *ancestors(link, 8)] if n.parent and n.parent.mem_id == row.mem_id), link)
         rest = "a" if beside.mem_id == link.mem_id else f"{beside.tag} a"
         # Without a pager's name, the address keeps a menu's active entry from matching.
         yield f"{pager} {start} + {rest}" if pager else f"{start} + {rest}{_href_filter(link)}"
         yield f"{pager} {start} ~ {rest}{_href_filter(link)}".strip()
-    # Nothing marks this page but that its number is no link; nor is "…", so the numbers must be compared.
-    match = _PAGE_IN_HREF.search(link.attrs.sget("href")[-200:])
-    before = f"(preceding::text()[normalize-space({_BARE.format('.')})][1])[not(ancestor::a[@href!='#'])]"
-    address = f'[contains(@href, "{match[1]}")]' if match else ""
-    yield f"//a{address}[{_BARE.format('.')} > 1][{_BARE.format('.')} - 1 = {_BARE.format(before)}]"
+    yield from _one_higher(successor)
+
+
+def _one_higher(successor: Successor) -> Iterator[str]:
+    """Nothing marks this page but that its number is no link. Nor is "…", so the numbers must be compared."""
+    stem = _href_stem(successor.link)
+    links = f'//a[contains(@href, "{stem}")]' if stem else "//a"
+    dead = next((node.attrs.sget("href") for node in successor.wrappers if node.tag == "a"), "#")
+    dead = dead if re.fullmatch(r"javascript:(?:void\(0\))?;?", dead) else "#"
+    for bare in ("{}", _BARE):
+        before = f'(preceding::text()[normalize-space({bare.format(".")})][1])[not(ancestor::a[@href != "{dead}"])]'
+        yield f"{links}[{bare.format('.')} > 1][{bare.format('.')} - 1 = {bare.format(before)}]"

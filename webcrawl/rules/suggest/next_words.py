@@ -24,7 +24,8 @@ NEXT_WORD = re.compile(rf"(?<!\w)(?:{_NEXT})(?!\w)|{_NEXT_UNSPACED}", re.IGNOREC
 _FILLERS = re.compile(rf"(?<!\w)(?:{_FILLER})(?!\w)|페이지|หน้า|前往|跳?[至到]|[\W\d_]", re.IGNORECASE)
 _MORE = re.compile(
     r"(?:(?:load|show|view|see) )?more(?: \w+)?|mehr (?:laden|anzeigen)|(?:voir|afficher|charger) plus|"
-    r"(?:ver|cargar|carregar|mostrar) (?:más|mais)|(?:показать|загрузить) ещ[её]|(?:加载|載入|查看)?更多|もっと見る|더 ?보기|"
+    r"(?:ver|cargar|carregar|mostrar) (?:más|mais)|(?:показать|загрузить) ещ[её]|"
+    r"(?:加载|載入|查看)?更多|もっと見る|더 ?보기|"
     # Blogs count time backwards, so these may lead to the following page. Only the address can tell.
     r"previous (?:posts|entries|articles)|\w+ (?:précédents|anteriores|precedenti)|предыдущие \w+|過去の投稿|较旧\w+",
     re.IGNORECASE,
@@ -36,6 +37,7 @@ _ELSEWHERE = re.compile(
     r"[上前]一?[页頁]|[首尾末][页頁]|最[后後]|前へ|이전|마지막|下一[篇则則张張]|下[0-9十五]+[页頁]",
     re.IGNORECASE,
 )
+_OF_A_LIST = re.compile(r"page|p[áa]gina|seite|stron|страниц|sayfa|results|older|ältere|[页頁]|ページ|페이지", re.I)
 _ARROW = re.compile(r"[-=]*[>›→⟩〉❯▶►▸▹⇒➔➜➝⟶＞»≫❭]|>>|››")
 _BACK_ARROW = re.compile(r"[<‹←⟨〈❮◀◄«≪＜|⇥⏭]")
 _NAME_PART = re.compile(r"[A-Z]?[a-z]+|[A-Z]+(?![a-z])")
@@ -49,6 +51,11 @@ def says_next(text: str) -> bool:
     """Only "Next" or "Older posts", not a headline that happens to hold the word."""
     text = unicodedata.normalize("NFC", text)
     return len(text) <= 50 and bool(NEXT_WORD.search(text)) and not _FILLERS.sub("", NEXT_WORD.sub(" ", text))
+
+
+def says_next_page(text: str) -> bool:
+    """A bare "Next" also turns slides and steps through articles; these words do not."""
+    return says_next(text) and bool(_OF_A_LIST.search(text))
 
 
 def says_more(text: str) -> bool:

@@ -25,6 +25,7 @@ class Step(Enum):
     NEXT = "a page number went up by one, or appeared as 2"
     ONWARD = "a paging parameter moved on by an unknown amount"
     COUNTED = "some other number went up by one"
+    SAME_PATH = "only the query changed"
     BACK = "a page number went down"
     UNKNOWN = "the addresses say nothing"
 
@@ -38,6 +39,15 @@ def target_of(document: HtmlDocument, link: LexborNode) -> str | None:
 
 def same_site(here: str, there: str) -> bool:
     return _parts(here)[0] == _parts(there)[0]
+
+
+def counting_parameter(here: str, there: str) -> tuple[str, int] | None:
+    """The query parameter that numbers the pages, and its value here, if nothing else differs."""
+    (_, old_path, old), (_, new_path, new) = _parts(here), _parts(there)
+    changed = [name for name in new if new[name] != old.get(name)]
+    if old_path != new_path or len(changed) != 1 or step_between(here, there) is not Step.NEXT:
+        return None
+    return changed[0], int(new[changed[0]]) - 1
 
 
 def step_between(here: str, there: str) -> Step:
@@ -54,7 +64,7 @@ def step_between(here: str, there: str) -> Step:
     if old_path != new_path:
         return _path_step(old_path, new_path)
     steps = {_count(old.get(name, "1"), new[name]) for name in changed}
-    return Step.COUNTED if Step.COUNTED in steps else Step.UNKNOWN
+    return Step.COUNTED if Step.COUNTED in steps else Step.SAME_PATH if changed else Step.UNKNOWN
 
 
 def _compare(before: int | None, after: int) -> Step:

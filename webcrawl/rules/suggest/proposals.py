@@ -11,7 +11,9 @@ from webcrawl.rules.suggest.api_paging import header_pagination, json_pagination
 from webcrawl.rules.suggest.details import suggest_details
 from webcrawl.rules.suggest.lists import ListGuess, find_lists
 from webcrawl.rules.suggest.next_links import find_next_link, next_link_selector
-from webcrawl.rules.suggest.page_numbers import ancestors
+from webcrawl.rules.suggest.next_selectors import lasting_selector
+from webcrawl.rules.suggest.page_numbers import ancestors, page_number
+from webcrawl.rules.suggest.page_urls import counting_parameter, target_of
 from webcrawl.rules.suggest.structured import Guess, embedded_guesses, json_guesses, jsonld_guesses, xml_guesses
 from webcrawl.rules.suggest.tables import DataTable, find_tables
 from webcrawl.rules.suggest.trial import first_node, try_extract
@@ -19,7 +21,8 @@ from webcrawl.rules.urls import host_of, web_url
 from webcrawl.rules.values import as_text
 
 MAX_PROPOSALS = 6
-_CONFIDENT = 0.5
+_CONFIDENT = 0.4
+_POSSIBLE = 0.15
 _ROWS_TO_SEARCH = 200
 _MOUNTS = "#root, #app, #__next, #__nuxt, #___gatsby, app-root, [ng-app], [ng-view], [data-reactroot]"
 _WAITING = re.compile(r"javascript|loading|please wait|wird geladen|chargement|cargando|загрузка|加载", re.IGNORECASE)
@@ -64,33 +67,45 @@ def rules_for(url: str, proposal: Proposal, pagination: dict[str, Any] | None) -
 
 
 def _suggest_for_html(document: HtmlDocument, example: str | None) -> Suggestion:
-    good, doubtful = _visible_guesses(document, example)
+    good, doubtful, unlikely = _visible_guesses(document, example)
     hidden = [*jsonld_guesses(document), *embedded_guesses(document)]
     fields = suggest_details([document], ()) or {"title": "title"}
     page = Guess({"fields": {**fields, "url": "page:url"}}, "This page as one record")
-    guesses = _example_first(document, [*good[:3], *hidden[:3], *good[3:], *doubtful], example)
+    guesses = _example_first(document, [*good[:3], *hidden[:3], *good[3:], *doubtful, *unlikely], example)
     proposals = _proposals(document, guesses)[: MAX_PROPOSALS - 1]
-    link = find_next_link(document)
-    pagination = {"type": "next_link", "selector": next_link_selector(document, link)} if link else None
     needs_javascript = not good and not hidden and _is_shell(document)
-    return Suggestion(
-        [*proposals, *_proposals(document, [page])], pagination or header_pagination(document), needs_javascript
-    )
+    # Where every list is a menu or a row of teasers, the page itself is the subject.
+    at = len(proposals) if good or doubtful or example else min(len(hidden), 3)
+    proposals[at:at] = _proposals(document, [page])
+    return Suggestion(proposals, _html_pagination(document), needs_javascript)
 
 
-def _visible_guesses(document: HtmlDocument, example: str | None) -> tuple[list[Guess], list[Guess]]:
-    """Those that may be the page's main list, and the rest."""
+def _html_pagination(document: HtmlDocument) -> dict[str, Any] | None:
+    link = find_next_link(document)
+    if link is None:
+        return header_pagination(document)
+    selector = lasting_selector(document, link)
+    if not selector and (counted := counting_parameter(document.response.url, target_of(document, link) or "")):
+        return {"type": "page_number", "param": counted[0], "start": counted[1]}
+    if not selector and page_number(visible_text(link)):
+        return None  # A fixed number would end the run at page 2, and look as if it had worked.
+    return {"type": "next_link", "selector": selector or next_link_selector(document, link)}
+
+
+def _visible_guesses(document: HtmlDocument, example: str | None) -> tuple[list[Guess], list[Guess], list[Guess]]:
+    """By how likely each is to be the page's main list: good, doubtful and unlikely."""
     tables = find_tables(document)
     good: list[Guess] = []
     doubtful: list[Guess] = []
+    unlikely: list[Guess] = []
     for found in find_lists(document, example=example):
-        group = good if found.score >= _CONFIDENT else doubtful
+        group = good if found.score >= _CONFIDENT else doubtful if found.score >= _POSSIBLE else unlikely
         # Named columns say more than positions do, so a table goes before the list of its own rows.
         if table := next((table for table in tables if _lists_rows_of(document, found, table)), None):
             tables.remove(table)
             good.append(_table_guess(table))
         group.append(Guess({"selector": found.selector, "fields": found.fields}))
-    return [*good, *map(_table_guess, tables)], doubtful
+    return [*good, *map(_table_guess, tables)], doubtful, unlikely
 
 
 def _lists_rows_of(document: HtmlDocument, found: ListGuess, table: DataTable) -> bool:
@@ -128,8 +143,8 @@ def _proposals(document: Document, guesses: Iterable[Guess]) -> list[Proposal]:
 
 def _label(document: Document, guess: Guess, count: int) -> str:
     fields = guess.extract["fields"]
-    name = "title" if "title" in fields else next((name for name in fields if "|" not in fields[name]), None)
-    trial = try_extract(document, {**guess.extract, "fields": {"sample": fields[name or next(iter(fields))]}})
+    name = next((name for name in ("title", "url") if name in fields), next(iter(fields)))
+    trial = try_extract(document, {**guess.extract, "fields": {"sample": fields[name]}})
     sample = next(filter(None, (as_text(row["sample"]) for row in (trial.rows if trial else ()))), "")
     records = "1 record" if count == 1 else f"{count:,} records"
     return f"{records} like “{_shorten(sample)}”" if sample else records

@@ -25,7 +25,7 @@ def find_xml_records(root: etree._Element) -> Iterator[dict[str, Any]]:
     for _ in range(6):
         children = [(parent, child) for parent in level[:500] for child in islice(parent.iterchildren("*"), 500)]
         for parent, child in children[:5000]:
-            groups.setdefault((parent.tag, child.tag), []).append(child)
+            groups.setdefault((str(parent.tag), str(child.tag)), []).append(child)
         level = [child for _, child in children if len(child)]
     known = _KNOWN.get(_name(root.tag))
     if known:
@@ -64,6 +64,8 @@ def xml_fields(records: list[etree._Element]) -> dict[str, str]:
         if name == "link_href" and ("link",) in values:
             continue
         path = _path(steps, records)
+        if steps == ("link", "@href"):  # Of an entry's several links, this is its own.
+            name, path = "link", "./link[not(@rel) or @rel='alternate']/@href"
         if steps in lists and name not in ("link", "title", "image_loc"):
             path += " | list"
         columns[field_name(_USUAL_NAMES.get(name, name), columns)] = (path, values[steps])
@@ -92,9 +94,9 @@ def _leaves(element: etree._Element, steps: tuple[str, ...]) -> Iterator[tuple[t
             yield from _leaves(child, (*steps, _name(child.tag)))
 
 
-def _name(tag: str) -> str:
+def _name(tag: object) -> str:
     """The document has made each prefix its own namespace."""
-    return tag.removeprefix("{").replace("}", ":")
+    return str(tag).removeprefix("{").replace("}", ":")
 
 
 def _firsts(leaves: list[tuple[tuple[str, ...], str]]) -> dict[tuple[str, ...], str]:
