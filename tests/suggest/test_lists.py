@@ -172,3 +172,8 @@ def test_a_run_of_tags_is_one_field():
     posts = each('<article><h2><a href="/{n}">{name}</a></h2><p class="tags"><a href="/t">t{n}</a> MORE</p></article>')
     html = "".join(post.replace("MORE", '<a href="/u">more</a> ' * (n % 3)) for n, post in enumerate(posts))
     assert [row["tags"] for row in table_of(html)[:2]] == [["t1"], ["t2", "more"]]
+
+
+def test_the_blocks_of_an_article_are_no_list():
+    html = "<h1>Story</h1>" + "".join(f'<div class="text-block"><p>{n} {PROSE}</p></div>' for n in range(30))
+    assert all(guess.score <= 0.5 for guess in find_lists(page(html)))

@@ -122,9 +122,12 @@ def _close(box: Box, shapes: dict[object, frozenset[str]]) -> None:
 
 def _weigh(boxes: list[Box]) -> None:
     page = boxes[0]
+    leads = [box for box in boxes if box.tag in ("main", "h1")][:5]
     for box in boxes:
         if box.parent is not None:
             # A wrapper of nearly the whole page is no sidebar, whatever it is called.
             wraps_page = box.text - box.link_text > 0.7 * (page.text - page.link_text) and box.text > 0.5 * page.text
             region = 1.0 if wraps_page and box.tag not in ("nav", "footer") else box.region
+            if 0.5 <= region < 1 and box.text > 0.2 * page.text and any(map(box.holds, leads)):
+                region = 1.0  # A main column is often named for the sidebar beside it.
             box.weight = min(box.parent.weight, region)

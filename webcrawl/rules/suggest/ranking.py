@@ -7,6 +7,7 @@ from itertools import islice
 from webcrawl.rules.suggest.kin import spread
 from webcrawl.rules.suggest.outline import Box
 from webcrawl.rules.suggest.slots import Slot, extent, find_slots, link_of
+from webcrawl.rules.suggest.steps import UTILITY_COST, class_cost
 from webcrawl.rules.suggest.titles import choose_title, rivals
 from webcrawl.rules.suggest.value_types import is_date, is_price, mostly
 
@@ -20,6 +21,12 @@ class Candidate:
     slots: list[Slot]
     title: Slot
     worth: float = 0.0
+
+    @property
+    def is_prose(self) -> bool:
+        """Whether its records are nothing but long, unlinked texts, as an article's blocks are."""
+        plain = sum(part.text == box.text > 2 * box.link_text for box, part in self.title.parts.items())
+        return self.title.length > 80 and plain * 2 > len(self.title.parts)
 
 
 def promise(records: Sequence[Box]) -> float:
@@ -44,6 +51,8 @@ def examine(records: list[Box], boxes: Sequence[Box], chosen: Box | None = None)
         return None
     candidate = Candidate(records, sample, slots, title)
     candidate.worth = _size(len(records)) * _substance(candidate, boxes) * _plausibility(candidate, boxes)
+    # Of a card and its layout wrapper, the card gives the sturdier selector.
+    candidate.worth *= 1.02 if any((class_cost(name) or 9) < UTILITY_COST for name in records[0].classes) else 1
     return candidate
 
 
@@ -81,13 +90,13 @@ def _plausibility(candidate: Candidate, boxes: Sequence[Box]) -> float:
     links = {link.href for record, part in title.parts.items() if (link := link_of(part, record, boxes))}
     linked = len({href for href in links if href[0] != "#"}) / count
     if not links and all(record.links for record in title.parts):
-        linked = 0.4
+        linked = 0.6  # The picture or a button is the link.
     place = sum(record.weight for record in sample) / len(sample)
     # A record with several titles is a container of records.
     single = (1 + rivals(title, candidate.slots)) ** -1.5
     several_headings = sum(record.headings > 4 for record in sample) / len(sample)
     # Paragraphs repeat too, but they are prose.
-    prose = 0.3 if sample[0].tag == "p" and linked < 0.8 else 1.0
+    prose = 0.3 if linked < 0.8 and (sample[0].tag == "p" or candidate.is_prose) else 1.0
     cells = 0.3 if all(_is_mere_cell(record, part) for record, part in title.parts.items()) else 1.0
     regular = (count / len(sample)) ** 1.5 * max(title.variety, 0.9 * linked) * single * (1 - 0.5 * several_headings)
     return float(place * regular * prose * cells * (0.3 + 0.7 * linked))

@@ -33,7 +33,7 @@ class Surroundings:
     def confidence(self, candidate: Candidate) -> float:
         """Where much running text lies outside a list, that list is not what the page is for."""
         records, before = candidate.records, self.prose_before
-        inside = sum(before[self._end(box)] - before[box.start] for box in records)
+        inside = 0 if candidate.is_prose else sum(before[self._end(box)] - before[box.start] for box in records)
         ahead = before[records[0].start]
         # Shops put a long text for search engines under their lists, so what follows counts for less.
         doubt = 80 + (ahead + 0.25 * (before[-1] - inside - ahead)) / 3
