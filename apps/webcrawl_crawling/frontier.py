@@ -90,7 +90,7 @@ class DatabaseFrontier:
         return leases
 
     @in_database_thread
-    def known_marks(self, marks: list[bytes]) -> set[bytes]:
+    def known_marks(self, marks: list[bytes]) -> dict[bytes, bytes]:
         return known_marks(self.run.pk, marks)
 
     @in_database_thread

@@ -79,8 +79,12 @@ class Recorder:
             self._settle_pages(outcomes, totals)
             self.add_pages(((r, outcome.page.id) for outcome in outcomes for r in outcome.result.requests), totals)
             self._add_items(outcomes, totals)
-            marks = {mark: o.page.request.incomplete for o in outcomes for mark in o.result.marks}
-            leave_marks(self.run_id, ((mark, incomplete, b"") for mark, incomplete in marks.items()))
+            marks = {
+                mark: (o.page.request.incomplete or o.error is not None, kept)
+                for o in outcomes
+                for mark, kept in o.result.marks.items()
+            }
+            leave_marks(self.run_id, ((mark, *rest) for mark, rest in marks.items()))
             batch.log += _report_on(outcomes, totals.report)[:_LOGGED_PER_BATCH]
         SQL["remember"]([(key, dump_json(value)) for key, value in batch.memory.items()], run=self.run_id)
         log_lines(self.run_id, batch.log)

@@ -19,7 +19,9 @@ def retry_run(run_id: int, by: str, *, foreground: bool = False) -> Run:
     run = leases.lock_run(run_id)
     if not run.can_retry:
         raise Conflict(
-            f"Run {run.pk} is {run.state}, with {run.failed} failed pages. Only an ended run's can be retried."
+            f"Run {run.pk} is {run.state}, so it cannot be retried."
+            if run.failed
+            else f"Run {run.pk} has no failed pages."
         )
     if run.stopped_by:
         raise Conflict(f"Run {run.pk} has used up its runtime.{run.stopped_by}, so it cannot go on. Start a new run.")

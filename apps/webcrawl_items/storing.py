@@ -106,8 +106,8 @@ def leave_marks(run_id: int, marks: Iterable[tuple[bytes, bool, bytes]]) -> None
     SQL["leave_marks"](list(marks), run=run_id)
 
 
-def known_marks(run_id: int, marks: list[bytes]) -> set[bytes]:
-    return {row[0] for row in SQL["holders"]([(mark,) for mark in marks], run=run_id)}
+def known_marks(run_id: int, marks: list[bytes]) -> dict[bytes, bytes]:
+    return {row[0]: row[2] for row in SQL["holders"]([(mark,) for mark in marks], run=run_id)}
 
 
 def count_repeated_keys(run_id: int) -> int:

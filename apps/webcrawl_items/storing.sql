@@ -9,13 +9,13 @@ SELECT :run, rejected, place, content, identity, url, page, fetched_at, lost, re
 ON CONFLICT DO NOTHING
 RETURNING position
 
--- holders(digest bytea): the records that hold these dedupe keys.
-SELECT digest, incomplete, position FROM runs_mark WHERE run_id = :run AND digest :in_batch
+-- holders(digest bytea): what the run keeps under these marks.
+SELECT digest, incomplete, value FROM runs_mark WHERE run_id = :run AND digest :in_batch
 
 -- leave_marks(digest bytea, incomplete boolean, place bytea): the last word on a mark stands.
-INSERT INTO runs_mark (run_id, digest, incomplete, position)
+INSERT INTO runs_mark (run_id, digest, incomplete, value)
 SELECT :run, digest, incomplete, place FROM :batch WHERE true
-ON CONFLICT (run_id, digest) DO UPDATE SET incomplete = excluded.incomplete, position = excluded.position
+ON CONFLICT (run_id, digest) DO UPDATE SET incomplete = excluded.incomplete, value = excluded.value
 
 -- repeated_keys: how many items have the key of an earlier one.
 SELECT count(*) - count(DISTINCT key) FROM items_item WHERE run_id = :run AND key IS NOT NULL

@@ -147,11 +147,12 @@ class Page(models.Model):
 
 
 class Mark(models.Model):
-    """Something a run has seen: a chain's rows or link, or a `dedupe` key with the record that holds it."""
+    """Something a run has seen: a chain's rows or link, a part of an `into`, or a `dedupe` key."""
 
     run = models.ForeignKey(Run, related_name="+", **UNCHECKED)
     digest = models.BinaryField()
-    position = models.BinaryField()
+    value = models.BinaryField()
+    """The parked rows, or the position of the record that holds the key."""
     incomplete = models.BooleanField()
 
     class Meta:

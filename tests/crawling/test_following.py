@@ -6,6 +6,7 @@ import pytest
 from tests.support.rules import cards
 from tests.support.runs import assert_accounted_for, column, items, stored
 from tests.support.site import Reply
+from webcrawl.rules import following
 from webcrawl_crawling.retrying import retry_run
 
 ROW = {"name": "a", "_url": "a::attr(href)"}
@@ -109,6 +110,29 @@ def test_j4_values_that_a_database_refuses_are_mended(site, crawl):
     assert items(run)[-1] == {"a": None, "b": None, "c": "xy", "d": "z�", "e": {"k": ["�"]}}
 
 
+def test_rows_whose_dedupe_keys_were_lost_are_all_kept(site, crawl):
+    dedupe = {"type": "dedupe", "keys": ["shop", "title"]}
+    run = crawl(
+        site.serve("/", cards("a", "b")),
+        ROW | {"shop": {"value": 1}},
+        selector="li",
+        follow=follow(TITLE),
+        transform=dedupe,
+    )
+    assert column(run, "name") == ["a", "b"]
+
+
+def test_a_map_reads_a_field_by_the_page_that_it_came_from(site, crawl):
+    site.serve("/deep/x", "<html lang=de><h1>1.299</h1>")
+    maps = [
+        {"type": "map", "field": name, "func": func}
+        for name, func in [("image", "abs_url"), ("name", "float"), ("title", "float")]
+    ]
+    url = site.serve("/", "<li><a href=/deep/x>1.299</a><img src=a.jpg>")
+    run = crawl(url, ROW | {"image": "img::attr(src)"}, selector="li", follow=follow(TITLE), transform=maps)
+    assert items(run) == [{"name": 1.299, "image": site.url("/a.jpg"), "title": 1299}]
+
+
 def random_tree(chance, site, broken, depth):
     """Serves pages for a random nest of follows. Gives the rules, and for each path the records that are right."""
     into, name = chance.random() < 0.5, f"f{depth}"
@@ -134,7 +158,8 @@ def random_tree(chance, site, broken, depth):
 
 
 @pytest.mark.parametrize("seed", range(12))
-def test_any_nest_of_follows_is_whole_after_a_retry(site, crawl, work, seed):
+def test_any_nest_of_follows_is_whole_after_a_retry(site, crawl, work, seed, monkeypatch):
+    monkeypatch.setattr(following, "CARRIED_ROWS", 1 + seed % 3 * 2)
     chance, broken = random.Random(seed), [True]
     rules, records, _ = random_tree(chance, site, broken, 3)
     expected = [{"name": row} | more for row in "abc" for more in records(row)]

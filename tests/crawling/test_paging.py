@@ -5,6 +5,8 @@ import pytest
 from tests.support.rules import cards
 from tests.support.runs import column, items
 from tests.support.site import Reply, redirect
+from webcrawl_runs.services import start_run
+from webcrawl_spiders.services import save_spider
 
 NAME = {"name": "a"}
 ID = {"id": "id"}
@@ -159,3 +161,22 @@ def test_each_start_url_pages_by_itself(site, crawl):
 def test_pages_that_are_one_record_each(site, crawl):
     run = crawl(numbered(site, lambda n: f"<h1>{n}</h1>" if n < 3 else "<p>No such thing"), {"t": "h1"})
     assert column(run, "t") == ["1", "2"]
+
+
+@pytest.mark.parametrize("error_page", [{"error": "rate limited"}, "<html>Please sign in"])
+def test_an_error_page_with_status_200_is_not_the_last_page(site, crawl, error_page):
+    run = crawl(numbered(site, lambda n: error_page if n == 2 else [{"id": n}] if n < 4 else []), ID)
+    assert (run.state, run.complete, column(run, "id")) == ("partial", False, [1, 3])
+
+
+@pytest.mark.parametrize("past_the_end", [redirect("/home"), Reply(status=204)])
+def test_a_redirect_to_the_home_page_or_no_content_is_the_end(site, crawl, past_the_end):
+    site.serve("/home", rows("featured"))
+    run = crawl(numbered(site, lambda n: rows(n) if n < 3 else past_the_end), ID, root="items")
+    assert (run.state, column(run, "id")) == ("succeeded", [1, 2])
+
+
+def test_a_decimal_param_is_sent_as_typed(site, work):
+    text = f"name: v\nparams: {{v: 1.10}}\nsource: {{url: '{site.url()}?v={{v}}'}}\nextract: {{fields: {{t: h1}}}}"
+    work(start_run(save_spider(text, None), {}, None))
+    assert site.targets == ["/?v=1.10"]

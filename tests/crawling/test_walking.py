@@ -13,13 +13,14 @@ def serve_graph(site, graph):
 
 
 def test_a_walk_stays_on_the_site_and_reads_each_page_once(site, other_site, crawl):
-    serve_graph(site, {"home": ["a", "b", "gone", "old", "away", "file.pdf", "blob"], "a": ["home", "b"]})
+    serve_graph(site, {"home": ["a", "b", "gone", "old", "away", "file.pdf", "blob", "code"], "a": ["home", "b"]})
     site.serve("/b", "<h1>b</h1>" + cards("x", link=other_site.url("/linked")))
     site.serve("/old", redirect("/a"))
     site.serve("/away", redirect(other_site.serve("/x", "<h1>other</h1>")))
+    site.serve("/code", Reply(b"print()", headers={"Content-Type": "application/octet-stream"}))
     site.serve("/blob", Reply(b"%PDF-1.7"))
     run = crawl(site.url("/home"), TITLE, links={})
-    assert (run.state, run.complete, column(run, "title"), run.skipped) == ("succeeded", True, ["a", "b", "home"], 3)
+    assert (run.state, run.complete, column(run, "title"), run.skipped) == ("succeeded", True, ["a", "b", "home"], 4)
     assert (site.hits("/home"), site.hits("/file.pdf"), other_site.hits("/linked")) == (1, 0, 0)
 
 

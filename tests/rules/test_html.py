@@ -156,3 +156,30 @@ def test_j5_jsonld_finds_the_pages_subject_among_broken_and_other_blocks():
         assert value(page, f"jsonld:{path} | float") == 9.5, path
     assert value(page, "jsonld:$.name") == "Lamp"
     assert read(page, {"p": "price"}, selector="jsonld:$.offers") == [{"p": "9.50"}]
+
+
+@pytest.mark.parametrize(
+    ("path", "found"),
+    [
+        ("ul li a", ["tag"]),
+        ("li a", ["title", "tag"]),
+        ("li > a", ["title", "tag"]),
+        (".sale a", []),
+        ("i, ul > li a", ["tag"]),
+        ("a[title='x y, z'] + ul a", ["tag"]),
+    ],
+)
+def test_no_part_of_a_selector_matches_outside_its_record(path, found):
+    page = "<ul class=sale><li><a title='x y, z'>title</a><ul><li><a>tag</a></ul></ul>"
+    [item] = read(page, {"x": f"{path} | list", "html": "::html"}, selector="body > ul > li")
+    assert (item["x"], item["html"][:4]) == (found, "<li>")
+
+
+def test_jsonld_lists_every_entity_and_undoes_html_escapes():
+    page = '<script type="application/ld+json">[{"@type":"WebSite","name":"Site"},{"name":"A &amp; &quot;B"},{"name":"C"}]</script>'
+    assert value(page, "jsonld:$.name | list") == ['A & "B', "C"]
+    assert len(read(page, {"n": "name"}, selector="jsonld:$")) == 2
+
+
+def test_an_icons_title_is_not_text():
+    assert value("<p>a<svg><title>icon</title></svg>b", "p") == "ab"

@@ -129,3 +129,11 @@ def test_declared_entities_stay_text(tmp_path):
     (secret := tmp_path / "secret").write_text("private")
     xml = f'<?xml version="1.0"?><!DOCTYPE r [<!ENTITY e SYSTEM "{secret.as_uri()}">]><r><t>&e;</t></r>'
     assert value(xml, "t") == "&e;"
+
+
+def test_older_and_odder_atom():
+    entry = '<entry xml:base="/blog/"><link href="post"/><content><div><p>one</p><p>two</p></div></content></entry>'
+    feed = f'<feed xmlns="http://purl.org/atom/ns#">{entry}</feed>'
+    assert read(feed, {"l": "link", "c": "content"}, selector="entry") == [
+        {"l": "http://example.com/blog/post", "c": "one two"}
+    ]

@@ -96,6 +96,7 @@ def test_int_keeps_every_digit_and_never_rounds():
         ("R$ 5", None, "BRL"),
         ("5 kr", "da", "DKK"),
         ("Free", None, None),
+        ("TOP 10 $4", None, "USD"),
     ],
 )
 def test_currency_gives_the_iso_code(text, lang, code):
@@ -124,3 +125,29 @@ def test_any_text_gives_a_number_or_a_clean_error():
         except ConversionError:
             outcomes.add(ConversionError)
     assert outcomes == {float, type(None), ConversionError}
+
+
+@pytest.mark.parametrize(
+    ("text", "lang", "number"),
+    [
+        ("12€99", "fr", 12.99),
+        ("1 299€90", "fr", 1299.9),
+        ("$1,219<sup>99</sup>", "en", 1219.99),
+        ("1.219<sup>99</sup> €", "de", 1219.99),
+        ("19,<sup>99</sup>", "de", 19.99),
+        ("1만 2천원", "ko", 12000),
+        ("1,2 mil", "es", 1200),
+        ("3,5 Md€", "fr", 3.5e9),
+        ("Rp 15rb", "id", 15000),
+        ("12:50 kr", "sv", 12.5),
+        ("١٬٢٩٩٫٥٠", "ar", 1299.5),
+    ],
+)
+def test_local_ways_to_write_a_price(text, lang, number):
+    assert convert(text, "float", lang=lang) == (number, [])
+
+
+def test_numbers_for_machines_ignore_the_pages_language():
+    page = """<html lang=de><meta itemprop=price content=12.500><script type="application/ld+json">{"a":"52.520","b":"19,99"}</script>"""
+    fields = {"meta": "meta::attr(content) | float", "a": "jsonld:a | float", "b": "jsonld:b | float"}
+    assert read(page, fields) == [{"meta": 12.5, "a": 52.52, "b": 19.99}]

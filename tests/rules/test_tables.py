@@ -60,3 +60,18 @@ def test_any_tiling_of_spans_reads_back_as_its_grid():
                 for line in grid[y : y + down]:
                     line[x : x + across] = [f"{y}-{x}"] * across
         assert [list(row.values()) for row in rows(html)] == grid
+
+
+def test_rows_and_columns_that_are_easy_to_lose():
+    assert rows("<thead><tr><th>A<th>B</thead><tr><th>1<th>2") == [{"A": "1", "B": "2"}]
+    assert (
+        rows("<tr><th>N<th>P<tr><th>Fruit<tr><td>x<td>1")
+        == rows("<tr><td><b>N</b><td><b>P</b><tr><td>x<td>1")
+        == [{"N": "x", "P": "1"}]
+    )
+    assert list(rows("<tr><th>A<th>A<th>A_2<tr><td>1<td>2<td>3")[0].values()) == ["1", "2", "3"]
+    assert rows("<tr><th>T<tr><td><a href=a>a</a><a href=b>b</a>", {"x": "column:T::attr(href) | list"}) == [
+        {"x": ["a", "b"]}
+    ]
+    one = "<table><tr><th>A<tr><td><table><tr><td>x</table></table>"
+    assert read(f"<div>{one * 2}</div>", None, table="div") == read(one * 2, None, table="table") == [{"A": "x"}] * 2

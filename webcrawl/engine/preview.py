@@ -94,7 +94,7 @@ class _Previewer:
         self.spider = spider
         self.obtain = obtain
         self.max_links = max_links
-        self.marks: set[bytes] = set()
+        self.marks: dict[bytes, bytes] = {}
         self.results: list[Result] = []
         self.preview = Preview()
 
@@ -120,11 +120,15 @@ class _Previewer:
         preview.gather(self.results, self.spider.columns)
         return preview
 
+    def _resolve(self, parsed: Result | Question) -> Result:
+        while isinstance(parsed, Question):
+            parsed = parsed.answer(self.marks)
+        self.marks.update(parsed.marks)
+        return parsed
+
     async def _read(self, request: Request) -> Result:
         response = await self.obtain(request)
-        parsed = self.spider.parse(request, response)
-        result = parsed.answer(self.marks) if isinstance(parsed, Question) else parsed
-        self.marks.update(result.marks)
+        result = self._resolve(self.spider.parse(request, response))
         self.preview.pages.append((request, response))
         return result
 
@@ -132,7 +136,7 @@ class _Previewer:
         try:
             return await self._read(request)
         except PageError as error:
-            result = self.spider.give_up(request, error, time.time())
+            result = self._resolve(self.spider.give_up(request, error, time.time()))
             result.note = "" if error.status == 404 and result.excuse else f"{request.url}: {error.message}"
             return result
 
@@ -147,6 +151,6 @@ class _Previewer:
                 result = await asyncio.wait_for(self._read_or_give_up(request), seconds_left)
             except TimeoutError:
                 self.preview.unopened.append(request.url)
-                result = self.spider.give_up(request, _NOT_OPENED, time.time())
+                result = self._resolve(self.spider.give_up(request, _NOT_OPENED, time.time()))
             self.results.append(result)
             pending += reversed(result.requests)

@@ -20,11 +20,11 @@ class Reader:
         self.visitor = visitor
         self.frontier = frontier
         self._watching = asyncio.Lock()
-        self._marks: set[bytes] = set()
+        self._marks: dict[bytes, bytes] = {}
 
     def forget_marks(self) -> None:
         """Those read so far are on their way to the frontier."""
-        self._marks = set()
+        self._marks = {}
 
     async def obtain(self, page: Page) -> Response | PageError:
         if page.answered_by and (stored := await self.frontier.stored_response(page.answered_by)):
@@ -38,20 +38,20 @@ class Reader:
 
     async def read(self, page: Page, answer: Response | PageError) -> Outcome:
         if isinstance(answer, PageError):
-            return self._fail(page, answer)
+            return await self._fail(page, answer)
         try:
-            parsed = (
-                await self._parse_suspect(page, answer)
-                if page.crashes >= SUSPECT_CRASHES
-                else self._parse(page, answer)
-            )
-            if isinstance(parsed, Question):
-                uncommitted = self._marks.intersection(parsed.marks)
-                parsed = parsed.answer(uncommitted | await self.frontier.known_marks(parsed.marks))
+            is_suspect = page.crashes >= SUSPECT_CRASHES
+            parsed = await self._parse_suspect(page, answer) if is_suspect else self._parse(page, answer)
         except PageError as error:
-            return self._fail(page, error, answer)
+            return await self._fail(page, error, answer)
+        return Outcome(page, await self._resolve(parsed), answer)
+
+    async def _resolve(self, parsed: Result | Question) -> Result:
+        while isinstance(parsed, Question):
+            uncommitted = {mark: self._marks[mark] for mark in parsed.marks if mark in self._marks}
+            parsed = parsed.answer(await self.frontier.known_marks(parsed.marks) | uncommitted)
         self._marks.update(parsed.marks)
-        return Outcome(page, parsed, answer)
+        return parsed
 
     def _parse(self, page: Page, response: Response) -> Result | Question:
         try:
@@ -71,12 +71,12 @@ class Reader:
             finally:
                 await self.frontier.note_reading(None)
 
-    def _fail(self, page: Page, error: PageError, response: Response | None = None) -> Outcome:
+    async def _fail(self, page: Page, error: PageError, response: Response | None = None) -> Outcome:
         now = time.time()
         if error.retry and page.attempts < self.visitor.runtime.retry_times:
             retry_at = now + backoff_seconds(page.attempts + 1, chance=random.random())
             return Outcome(page, Result(), error=error, retry_at=retry_at)
-        return Outcome(page, self.spider.give_up(page.request, error, now), response, error)
+        return Outcome(page, await self._resolve(self.spider.give_up(page.request, error, now)), response, error)
 
 
 def _our_fault(page: Page, error: Exception) -> PageError:

@@ -1,5 +1,6 @@
 """Reads a record's fields from one node of a page."""
 
+import re
 from collections.abc import Mapping
 from typing import Any
 
@@ -12,6 +13,8 @@ from webcrawl.rules.problems import Problems
 from webcrawl.rules.processors.chain import Chain, Errors, split_at_pipes
 from webcrawl.rules.schema import FieldRules
 from webcrawl.rules.values import is_blank
+
+_FOR_MACHINES = re.compile(r"^(page:)?(jsonld|embedded):|::attr\(content\)$|@content$")
 
 
 class Field:
@@ -117,7 +120,10 @@ def _compile_field(name: str, rules: FieldRules, scope: Scope, at: Location, pro
     if any(piece[1:] != pieces[0][1:] for piece in pieces):
         raise SettingError("With several paths, put the processors that they share in `processors`.")
     calls = [*(pieces[0][1:] if pieces else []), *(c for text in rules.processors for c in split_at_pipes(text))]
-    chain = Chain([*calls, rules.type] if rules.type else calls, name)
+    calls += [rules.type] if rules.type else []
+    if pieces and all(_FOR_MACHINES.search(piece[0]) for piece in pieces):
+        calls = [f"{call}('plain')" if call in ("float", "int", "number", "integer") else call for call in calls]
+    chain = Chain(calls, name)
     if is_fixed:
         return FixedField(name, rules, chain)
     if rules.selector:
@@ -131,4 +137,5 @@ def _compile_field(name: str, rules: FieldRules, scope: Scope, at: Location, pro
 def _want(chain: Chain) -> Want:
     """`a | abs_url` means the link and `img | image` the picture, not their text."""
     first = next((name for name in chain.names if name not in ("list", "strip")), "")
-    return "image" if first == "image" else "link" if first == "abs_url" else "text"
+    wants: dict[str, Want] = {"image": "image", "abs_url": "link", "float": "number"}
+    return wants.get(first, "text")

@@ -1,6 +1,7 @@
 """What happens to a row once all its pages are read: required fields, transforms and its key."""
 
 from collections.abc import Mapping
+from dataclasses import replace
 from typing import Any
 
 from webcrawl.rules.conditions import Condition
@@ -56,7 +57,7 @@ class Finisher:
             if is_blank(values.get(name)) and name not in lost:
                 record.rejected = f"The required field {name!r} is empty."
                 break
-        kept = record.rejected or not self.transforms or self._transform(record, values, document, params, result)
+        kept = record.rejected or not self.transforms or self._transform(record, row, document, params, result)
         if kept:
             record.data = shown(values) if self.hides_fields else values
             record.key = _identity(values, self.key) if self.key else digest(row["page"]) if "page" in row else None
@@ -66,14 +67,18 @@ class Finisher:
             result.records.append(record)
 
     def _transform(
-        self, record: Record, values: dict[str, Any], document: Document, params: Mapping[str, Any], result: Result
+        self, record: Record, row: Row, document: Document, params: Mapping[str, Any], result: Result
     ) -> bool:
+        """A field whose page failed is unknown, not null, so no dedupe or filter can rule the record out by it."""
+        values = row["values"]
         for index, step in enumerate(self.transforms):
             if isinstance(step, Chain):
-                values[step.field] = step.apply(values.get(step.field), document, result.field_errors)
+                values[step.field] = step.apply(
+                    values.get(step.field), _origin(row, step.field, document), result.field_errors
+                )
             elif isinstance(step, list):
-                record.dedupe_marks += (digest(index, _identity(values, step).hex()),)
-            # A field whose page failed is unknown, not null, so no filter can rule the record out by it.
+                if set(step).isdisjoint(record.lost_fields):
+                    record.dedupe_marks += (digest(index, _identity(values, step).hex()),)
             elif step.names.isdisjoint(record.lost_fields):
                 try:
                     if not step.holds({**params, **values}):
@@ -82,6 +87,13 @@ class Finisher:
                     record.rejected = str(error)
                     break
         return True
+
+
+def _origin(row: Row, name: str, last: Document) -> Document:
+    """Stands for the page that a field came from, whose address and language its conversion needs."""
+    if (origin := row.get("origins", {}).get(name)) is None:
+        return last
+    return Document(replace(last.response, url=origin[0]), replace(last.reading, locale=origin[1]))
 
 
 def _identity(values: dict[str, Any], names: list[str]) -> bytes:

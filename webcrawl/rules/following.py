@@ -1,16 +1,18 @@
 """Moves rows along their `follow`s, until each is a finished row or a request that carries it."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Set
 from dataclasses import dataclass, field
 from typing import Any
 
 from webcrawl.rules.documents.base import Document
 from webcrawl.rules.fields import list_entries
-from webcrawl.rules.interface import Request
+from webcrawl.rules.interface import Request, Result
 from webcrawl.rules.processors.chain import Errors
 from webcrawl.rules.steps import Step
 from webcrawl.rules.trail import Chain, Gathering, Link, Row, Trail, Visit, ordinal
-from webcrawl.rules.values import as_text, is_blank
+from webcrawl.rules.values import as_text, digest, dump_json, is_blank, load_json
+
+CARRIED_ROWS = 50
 
 
 @dataclass(slots=True)
@@ -22,8 +24,9 @@ class Harvest:
 
 
 class Follower:
-    def __init__(self, steps: list[Step], params: Mapping[str, Any]) -> None:
+    def __init__(self, steps: list[Step], params: Mapping[str, Any], mapped: Set[str]) -> None:
         self.steps = steps
+        self.mapped = mapped
         self.params = params
 
     def params_for(self, row: Row) -> Mapping[str, Any]:
@@ -53,9 +56,13 @@ class Follower:
         for name in before.keys() & values.keys():
             if values[name] is None:
                 longer["values"][name] = before[name]
+            elif name in row.get("origins", ()):
+                longer["origins"] = {other: origin for other, origin in longer["origins"].items() if other != name}
         longer["position"] = position
         longer["url"] = document.response.url
         if step.children or row["todo"]:
+            if found := [name for name in self.mapped if values.get(name) is not None]:
+                longer["origins"] = row.get("origins", {}) | {name: [document.base, document.locale] for name in found}
             here = [document.base, document.link_encoding]
             later = [[link[0], *here] if values.get(self._link_field(link)) else link for link in row["todo"]]
             longer["todo"] = [[child.number, *here] for child in step.children] + later
@@ -97,7 +104,7 @@ class Follower:
         values = row["values"]
         if step.follow.url:
             needed = [values[name] for name in step.used_names if name in values]
-            return [] if any(map(is_blank, needed)) else [step.follow.url]
+            return [] if any(is_blank(value) or value in (".", "..") for value in needed) else [step.follow.url]
         value = values.get(step.follow.field or "")
         links = (as_text(link).strip() for link in (value if isinstance(value, list) else [value]))
         return [link for link in links if link and link != "#"]
@@ -115,16 +122,28 @@ class Follower:
             entry["params"] = row["params"]
         return entry
 
-    def settle(self, gatherings: list[Gathering], harvest: Harvest, errors: Errors) -> Harvest:
-        """Inside an `into`, rows join its list and requests its agenda; the last page closes it."""
-        gatherings = list(gatherings)
+    def settle(
+        self, gatherings: list[Gathering], harvest: Harvest, result: Result, parked: Mapping[bytes, bytes]
+    ) -> Harvest | list[bytes]:
+        """Inside an `into`, rows join its list and requests its agenda; the last page closes it.
+
+        Gives the marks to look up instead, if a list closes whose parked rows are not at hand.
+        """
+        gatherings, errors = list(gatherings), Errors()
         while gatherings:
             gathering = gatherings[-1] = gatherings[-1].copy()
             gathering["rows"] = gathering["rows"] + harvest.rows
             if harvest.requests or gathering["agenda"]:
-                return Harvest(requests=[_take_turn(gatherings, harvest.requests)])
+                _park(gathering, result)
+                harvest = Harvest(requests=[_take_turn(gatherings, harvest.requests)])
+                break
+            marks = [_parking_mark(gathering, number) for number in range(gathering.get("parked", 0))]
+            if missing := [mark for mark in marks if mark not in parked]:
+                return missing
+            gathering["rows"] += [row for mark in marks for row in load_json(parked[mark])]
             harvest = Harvest()
             self.advance(self._close(gatherings.pop(), errors), harvest)
+        result.field_errors += errors
         return harvest
 
     def _close(self, gathering: Gathering, errors: Errors) -> Row:
@@ -147,6 +166,17 @@ def with_nulls(row: Row, names: list[str], *, lost: bool = False) -> Row:
     if lost:
         longer["lost"] = [*row.get("lost", []), *names]
     return longer
+
+
+def _parking_mark(gathering: Gathering, number: int) -> bytes:
+    return digest("parked", gathering["step"], gathering["row"]["position"], number)
+
+
+def _park(gathering: Gathering, result: Result) -> None:
+    if len(gathering["rows"]) >= CARRIED_ROWS:
+        number = gathering.get("parked", 0)
+        result.marks[_parking_mark(gathering, number)] = dump_json(gathering["rows"]).encode()
+        gathering["rows"], gathering["parked"] = [], number + 1
 
 
 def _take_turn(gatherings: list[Gathering], requests: list[Request]) -> Request:

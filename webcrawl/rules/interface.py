@@ -63,8 +63,8 @@ class Result:
     requests: list[Request] = field(default_factory=list)
     field_errors: list[tuple[str, str]] = field(default_factory=list)
     filtered: int = 0
-    marks: tuple[bytes, ...] = ()
-    """What a later page of this run may ask about with a Question."""
+    marks: dict[bytes, bytes] = field(default_factory=dict)
+    """What a later page of this run may ask for with a Question, each with any bytes to keep."""
     note: str = ""
     """Why a page that was read gave nothing."""
     paging_end: str = ""
@@ -80,7 +80,7 @@ class Question:
     """A result that depends on which of these marks earlier pages have left."""
 
     marks: list[bytes]
-    answer: Callable[[Set[bytes]], Result]
+    answer: Callable[[Mapping[bytes, bytes]], "Result | Question"]
 
 
 class Spider(Protocol):
@@ -93,5 +93,5 @@ class Spider(Protocol):
     def parse(self, request: Request, response: Response) -> Result | Question:
         """Raises PageError when the page is not of a kind that the spider can read."""
 
-    def give_up(self, request: Request, error: PageError, now: float) -> Result:
+    def give_up(self, request: Request, error: PageError, now: float) -> Result | Question:
         """What becomes of the work that waited for a page that cannot be read."""

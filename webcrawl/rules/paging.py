@@ -7,6 +7,7 @@ from typing import Any, NotRequired, TypedDict
 from webcrawl.rules.documents.base import Document, Kind
 from webcrawl.rules.errors import Location, PageError, SettingError
 from webcrawl.rules.fields import compile_fields
+from webcrawl.rules.interface import Request, Response
 from webcrawl.rules.paths.base import Scope
 from webcrawl.rules.problems import Problems
 from webcrawl.rules.processors.chain import Errors
@@ -100,11 +101,23 @@ class Pager:
     def values(self, place: Place) -> dict[str, Any]:
         return {"page": place["count"], self.placeholder or "page": place["at"] if self.placeholder else place["count"]}
 
+    def ended_by(self, place: Place, request: Request, response: Response) -> End | None:
+        """Some sites answer a page past the last with nothing at all, or send it to their home page."""
+        if place["count"] == 1:
+            return None
+        if (
+            self.is_numbered
+            and response.url != request.url
+            and str(place["at"]) not in re.findall(r"\d+", response.url)
+        ):
+            return End("the next page redirected to another page") if str(place["at"]) in request.url else None
+        return None if response.body and not response.body.isspace() else End("a page was empty")
+
     def after(self, place: Place, document: Document, signs: dict[str, Any], row_count: int) -> Place | End:
         more = _says_more(signs["while"]) if "while" in signs else None
         empty = 0 if row_count else place.get("empty", 0) + 1
         if more is False:
-            return End("`while` says that there is no more")
+            return End("`while` matched nothing" if signs["while"] is None else "`while` says that there is no more")
         if empty and not more:
             return End("a page had no rows")
         if empty >= MAX_EMPTY_PAGES:
@@ -121,6 +134,8 @@ class Pager:
                 else _header_link(document)
             )
             at = request_url(document.base, as_text(link), document.link_encoding) if link else None
+            if link and at is None:
+                return End("the next link is a script, not an address")
         if is_blank(at) or at is False:
             return End("there is no next link" if self.rules.type == "next_link" else "there is no next cursor")
         return self._within_end({"count": place["count"] + 1, "at": at, "empty": empty})

@@ -16,7 +16,9 @@ def merge_params(defaults: Mapping[str, Any], overrides: Mapping[str, Any]) -> d
     if unknown:
         raise RulesError(unknown)
     try:
-        return {**defaults, **clean(dict(overrides))}
+        # An equal number gives way to the default, which remembers how it was typed: 1.10.
+        changed = {n: v for n, v in overrides.items() if not (isinstance(v, float) and v == defaults[n])}
+        return {**defaults, **clean(changed)}
     except ConversionError as error:
         raise RulesError([Problem(str(error), ("params",))]) from error
 

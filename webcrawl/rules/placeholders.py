@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterator, Mapping
+from difflib import get_close_matches
 from typing import Any
 from urllib.parse import quote
 
@@ -20,6 +21,12 @@ def names_in(template: Any) -> Iterator[str]:
     elif isinstance(template, list | dict):
         for element in template.values() if isinstance(template, dict) else template:
             yield from names_in(element)
+
+
+def unknown_names(url: str, known: list[str]) -> list[str]:
+    """Braces may be text in a query (GraphQL), but not in a path, nor around a near miss of a name."""
+    in_path = {*names_in(url.partition("?")[0]), "page", "offset", "cursor"}
+    return [name for name in names_in(url) if name not in known and (name in in_path or get_close_matches(name, known))]
 
 
 def fill(template: Any, values: Values) -> Any:

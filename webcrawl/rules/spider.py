@@ -1,6 +1,8 @@
 """Compiled rules as a spider. Previews and runs both read pages through this one class."""
 
+import re
 from collections.abc import Iterator, Mapping, Set
+from functools import partial
 from typing import Any
 from zoneinfo import ZoneInfo
 
@@ -8,7 +10,7 @@ from webcrawl import __version__
 from webcrawl.rules import paging
 from webcrawl.rules.documents import open_document
 from webcrawl.rules.documents.base import Document, Reading
-from webcrawl.rules.errors import DISALLOWED, NOT_A_PAGE, ConversionError, PageError, RulesError
+from webcrawl.rules.errors import DISALLOWED, NOT_A_PAGE, ConversionError, PageError, RulesError, excerpt
 from webcrawl.rules.extractor import Extractor
 from webcrawl.rules.finishing import Finisher
 from webcrawl.rules.following import Follower, Harvest, with_nulls
@@ -35,7 +37,7 @@ class RulesSpider:
         problems = Problems()
         self.rules = rules
         self.steps = compile_steps(rules, problems)
-        self.follower = Follower(self.steps, params)
+        self.follower = Follower(self.steps, params, {one.field for one in rules.transform if one.field})
         self.finisher = Finisher(rules, self.steps, problems)
         self.walk = Walk(rules.source.links, problems) if rules.source.links else None
         self.when: Pattern | None = None
@@ -80,9 +82,13 @@ class RulesSpider:
     def parse(self, request: Request, response: Response) -> Result | Question:
         trail: Trail = request.meta
         step = self.steps[trail["step"]]
+        if "chain" in trail and step.pager and (end := step.pager.ended_by(trail["chain"], request, response)):
+            return self._end_chain(request, end, response.fetched_at)
         boilerplate = None if self.walk and not step.follow else step.boilerplate  # A walk needs the menus' links.
         document = open_document(response, step.kind_for(response), self.reading, boilerplate)
         extractor, signs = step.reader(document.kind)
+        if "chain" in trail:
+            _check_shape(trail["chain"], document)
         result = Result()
         try:
             walked = self._walk_on(trail, document) if self.walk and not step.follow else []
@@ -97,13 +103,12 @@ class RulesSpider:
         if wanted and not rows:
             result.note = _nothing_matched(extractor, document)
 
-        def conclude(rows: list[dict[str, Any]], following: Place | End | None) -> Result:
+        def conclude(rows: list[dict[str, Any]], following: Place | End | None) -> Result | Question:
             harvest = Harvest()
             self._turn_page(step, trail, following, bool(rows), harvest, result)
             self._take_rows(step, request, rows, extractor.is_one_record(document), document, harvest)
-            self._conclude(trail, harvest, document, result)
-            result.requests += walked
-            return result
+            result.requests = walked
+            return self._conclude(trail, harvest, document, result)
 
         if not (step.pager and signs and "chain" in trail):
             return conclude(rows, None)
@@ -115,30 +120,39 @@ class RulesSpider:
         following = step.pager.after(chain, document, signs.read(document, result.field_errors), row_count)
         mark = _Marks(step, trail)
         by_link = step.pager.placeholder is None
-        result.marks = (mark(described), *([mark(request.url), mark(response.url)] if by_link else []))
+        result.marks = dict.fromkeys(map(mark, [described, *([request.url, response.url] if by_link else [])]), b"")
         next_mark = mark(following["at"]) if by_link and not isinstance(following, End) else b""
 
-        def answer(seen: Set[bytes]) -> Result:
+        def answer(seen: Mapping[bytes, bytes]) -> Result | Question:
             if described and mark(described) in seen:
                 result.field_errors = []
                 return conclude([], End(paging.REPEATED_ROWS))
             leads_back = next_mark in seen or next_mark in result.marks
             return conclude(rows, End(paging.REPEATED_LINK) if leads_back else following)
 
-        return Question([result.marks[0], next_mark], answer) if chain["count"] > 1 else answer(frozenset())
+        return Question([mark(described), next_mark], answer) if chain["count"] > 1 else answer({})
 
-    def give_up(self, request: Request, error: PageError, now: float) -> Result:
+    def _end_chain(self, request: Request, end: End, now: float, excuse: str = "") -> Result | Question:
+        trail: Trail = request.meta
+        result, harvest = Result(excuse=excuse), Harvest()
+        self._turn_page(self.steps[trail["step"]], trail, end, False, harvest, result)
+        return self._conclude(trail, harvest, self._no_page(request, now), result)
+
+    def _no_page(self, request: Request, now: float) -> Document:
+        """Transforms on a row that ends without a page still need a base URL and a time."""
+        return Document(Response(request.meta["row"]["url"] or request.url, b"", "", now), self.reading)
+
+    def give_up(self, request: Request, error: PageError, now: float) -> Result | Question:
         trail: Trail = request.meta
         step, chain = self.steps[trail["step"]], trail.get("chain")
         is_later_page = chain is not None and chain["count"] > 1
         is_gone = error.status in (404, 410)
-        result, harvest = Result(), Harvest()
-        # Transforms on a row that is given up still need a page's base URL and time.
-        document = Document(Response(trail["row"]["url"] or request.url, b"", "", now), self.reading)
         if is_later_page and is_gone:
-            result.excuse = f"This page is past the last one ({error.cause})."
-            self._turn_page(step, trail, End(paging.NOT_FOUND), False, harvest, result)
-        elif "depth" in trail and (is_gone or error.cause in (NOT_A_PAGE, DISALLOWED, _LEFT_THE_SITE)):
+            return self._end_chain(
+                request, End(paging.NOT_FOUND), now, f"This page is past the last one ({error.cause})."
+            )
+        result, harvest, document = Result(), Harvest(), self._no_page(request, now)
+        if "depth" in trail and (is_gone or error.cause in (NOT_A_PAGE, DISALLOWED, _LEFT_THE_SITE)):
             result.excuse = error.message
         else:
             if error.cause == DISALLOWED:
@@ -150,8 +164,7 @@ class RulesSpider:
                 self.follower.advance(with_nulls(trail["row"], step.added_names(), lost=True), harvest)
             if step.pager and chain:
                 self._turn_page(step, trail, step.pager.after_failure(chain, error), True, harvest, result)
-        self._conclude(trail, harvest, document, result)
-        return result
+        return self._conclude(trail, harvest, document, result)
 
     def _turn_page(
         self, step: Step, trail: Trail, following: Place | End | None, gave_rows: bool, harvest: Harvest, result: Result
@@ -197,18 +210,27 @@ class RulesSpider:
             return f"{response.url.partition('//')[2][:100]} {digest(_identity(request, response)).hex()[:20]}"
         return trail["row"]["position"] + (ordinal(trail["chain"]["count"]) if "chain" in trail else "")
 
-    def _conclude(self, trail: Trail, harvest: Harvest, document: Document, result: Result) -> None:
+    def _conclude(
+        self, trail: Trail, harvest: Harvest, document: Document, result: Result, parked: Mapping[bytes, bytes] = {}
+    ) -> Result | Question:
         if gatherings := trail.get("gatherings"):
-            harvest = self.follower.settle(gatherings, harvest, result.field_errors)
-        result.requests = harvest.requests
+            settled = self.follower.settle(gatherings, harvest, result, parked)
+            if isinstance(settled, list):
+                again = partial(self._conclude, trail, harvest, document, result)
+                return Question(settled, lambda found: again({**parked, **{mark: found[mark] for mark in settled}}))
+            harvest = settled
+        result.requests[:0] = harvest.requests
         for row in harvest.rows:
             self.finisher.finish(row, document, self.follower.params_for(row), result)
+        return result
 
     def _walk_on(self, trail: Trail, document: Document) -> list[Request]:
         assert self.walk is not None
         host = host_of(document.response.url)
         home = trail.get("home", "") if "depth" in trail else host
         hosts = self.hosts if not home or home in self.hosts else self.hosts | {home}
+        if "depth" in trail and not _PAGE_TYPE.search(media_type := document.response.content_type):
+            raise PageError(NOT_A_PAGE, f"This is a file ({media_type}), which a walk leaves out.")
         if host not in hosts:
             raise PageError(_LEFT_THE_SITE, f"The link redirects to {host}, and a walk stays on the start hosts.")
         onward: Trail = {"step": 0, "row": trail["row"], "depth": trail.get("depth", 0) + 1}
@@ -221,6 +243,7 @@ class RulesSpider:
         return [Request(url, meta=onward, deferred=deferred) for url in self.walk.links(document, hosts)]
 
 
+_PAGE_TYPE = re.compile("^$|html|xml|json", re.IGNORECASE)
 _LEFT_THE_SITE = "Redirected to another site"
 
 
@@ -232,6 +255,16 @@ class _Marks:
 
     def __call__(self, seen: str) -> bytes:
         return digest(self.chain, seen)
+
+
+def _check_shape(chain: Chain, document: Document) -> None:
+    shape = "a JSON list" if isinstance(document.root, list) else document.kind.upper()
+    if shape != (first := chain.setdefault("shape", shape)):
+        raise PageError(
+            "Not like the first page",
+            f"The first page was {first}, and this one is {shape}. It begins {excerpt(document.decode(), 200)}. "
+            "If that is an error or a sign-in page, lower runtime.rate_limit or check the request.",
+        )
 
 
 def _identity(request: Request, response: Response) -> str:

@@ -7,7 +7,7 @@ from typing import Any
 
 from webcrawl.rules.errors import Location, excerpt, suggest_name
 from webcrawl.rules.paging import PLACEHOLDERS
-from webcrawl.rules.placeholders import names_in
+from webcrawl.rules.placeholders import names_in, unknown_names
 from webcrawl.rules.problems import Problems
 from webcrawl.rules.schema import Source
 from webcrawl.rules.steps import Step
@@ -61,10 +61,7 @@ class Starts:
 
 
 def _unknown_name(url: str, known: list[str]) -> str:
-    """Braces may be text in a query (GraphQL), but not in a path, nor around a near miss of a name."""
-    for name in names_in(url):
-        is_meant = f"{{{name}}}" in url.partition("?")[0] or name in PLACEHOLDERS.values()
-        if name not in known and (is_meant or suggest_name(name, known).startswith("Did")):
-            remedy = "Add `pagination`." if name in PLACEHOLDERS.values() else "Declare it under `params`."
-            return f"{{{name}}} has no value. {remedy} {suggest_name(name, known) if known else ''}".strip()
+    for name in unknown_names(url, known):
+        remedy = "Add `pagination`." if name in PLACEHOLDERS.values() else "Declare it under `params`."
+        return f"{{{name}}} has no value. {remedy} {suggest_name(name, known) if known else ''}".strip()
     return ""

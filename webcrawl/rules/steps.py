@@ -11,7 +11,7 @@ from webcrawl.rules.fields import reach_of_records
 from webcrawl.rules.interface import Request, Response
 from webcrawl.rules.paging import PLACEHOLDERS, Pager, Place, Signs
 from webcrawl.rules.paths.base import Reach, joint_reach
-from webcrawl.rules.placeholders import Values, fill_url, names_in
+from webcrawl.rules.placeholders import Values, fill_url, names_in, unknown_names
 from webcrawl.rules.problems import Problems
 from webcrawl.rules.schema import Extract, Follow, Pagination, Rules, Sending
 from webcrawl.rules.sending import RequestTemplate
@@ -158,7 +158,7 @@ def _add_children(parent: Step, steps: list[Step], known: list[str], problems: P
         elif follow.field and follow.field not in known and not names_are_open:
             problems.add((*at, "field"), f"There is no field {follow.field!r}. {suggest_name(follow.field, known)}")
         elif follow.url and not names_are_open:
-            for name in set(names_in(follow.url.partition("?")[0])) - {*known, *PLACEHOLDERS.values()}:
+            for name in unknown_names(follow.url, [*known, *PLACEHOLDERS.values()]):
                 problems.add((*at, "url"), f"There is no field or param {name!r}. {suggest_name(name, known)}")
         if follow.extract.when:
             problems.add((*at, "extract", "when"), "`when` picks among the source's pages. Move it to the top extract.")

@@ -20,6 +20,8 @@ class Row(TypedDict):
     page: NotRequired[str]
     """Set while the record is the only one of this page, which then identifies it."""
     lost: NotRequired[list[str]]
+    origins: NotRequired[dict[str, list[Any]]]
+    """The base URL and locale of each field that a `map` will convert."""
 
 
 class Chain(Place):
@@ -29,6 +31,8 @@ class Chain(Place):
     base: str
     encoding: str
     gave_rows: NotRequired[bool]
+    shape: NotRequired[str]
+    """What the first page was. A later one that is something else is an error page, not the end."""
 
 
 class Gathering(TypedDict):
@@ -37,6 +41,8 @@ class Gathering(TypedDict):
     step: int
     row: Row
     rows: list[Row]
+    parked: NotRequired[int]
+    """How many earlier bundles of rows wait in the run's marks, so that a long list is not carried along."""
     agenda: list["Visit"]
     lost: NotRequired[bool]
 

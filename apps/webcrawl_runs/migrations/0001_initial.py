@@ -182,7 +182,7 @@ class Migration(migrations.Migration):
             fields=[
                 ("id", models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name="ID")),
                 ("digest", models.BinaryField()),
-                ("position", models.BinaryField()),
+                ("value", models.BinaryField()),
                 ("incomplete", models.BooleanField()),
                 (
                     "run",

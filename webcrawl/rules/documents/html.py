@@ -14,12 +14,12 @@ from webcrawl.rules.urls import absolute_url
 if TYPE_CHECKING:
     from webcrawl.rules.documents.mirror import Mirror
 
-_UNSEEN = frozenset({"script", "style", "template", "noscript", "iframe", "-comment"})
-_BLOCKS = frozenset({
+_UNSEEN = frozenset({"script", "style", "template", "noscript", "iframe", "title", "desc"})
+BLOCKS = frozenset({
     "address", "article", "aside", "blockquote", "body", "br", "button", "caption", "center", "dd", "details",
     "dialog", "div", "dl", "dt", "fieldset", "figcaption", "figure", "footer", "form", "h1", "h2", "h3", "h4",
     "h5", "h6", "header", "hgroup", "hr", "legend", "li", "main", "menu", "nav", "ol", "option", "p", "pre",
-    "section", "summary", "table", "td", "th", "title", "tr", "ul",
+    "section", "summary", "table", "td", "th", "tr", "ul",
 })  # fmt: skip
 _HIDING_STYLE = re.compile(r"display\s*:\s*none|visibility\s*:\s*hidden", re.IGNORECASE)
 
@@ -82,7 +82,7 @@ def visible_text(element: LexborNode) -> str:
         if (tag := node.tag) == "-text":
             parts.append(node.text_content or "")
         elif tag not in _UNSEEN and node.is_element_node and not _is_hidden(node):
-            pending += (" ", node.first_child, " ") if tag in _BLOCKS else (node.first_child,)
+            pending += (" ", node.first_child, " ") if tag in BLOCKS else (node.first_child,)
     return collapse("".join(parts))
 
 

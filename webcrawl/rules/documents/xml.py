@@ -15,7 +15,7 @@ _DECLARATION = re.compile(r"\s*(<\?xml\s[^>]*>)?")
 _AMPERSAND = re.compile(
     r"<!\[CDATA\[.*?(?:\]\]>|\Z)|&(?!(?:amp|lt|gt|quot|apos|#\d+|#x[\da-fA-F]+);)(\w+;)?", re.DOTALL
 )
-_ATOM = "{http://www.w3.org/2005/Atom}"
+_ATOM_FEEDS = ("{http://www.w3.org/2005/Atom}feed", "{http://purl.org/atom/ns#}feed")
 _XML = "{http://www.w3.org/XML/1998/namespace}"
 
 
@@ -26,7 +26,7 @@ class XmlDocument(Document):
     def __init__(self, response: Response, reading: Reading) -> None:
         super().__init__(response, reading)
         self.root = _parse(self.decode())
-        if self.root.tag == f"{_ATOM}feed":
+        if self.root.tag in _ATOM_FEEDS:
             self._lead_with_main_links()
         _name_by_prefix(self.root)
 
@@ -40,10 +40,11 @@ class XmlDocument(Document):
 
     def _lead_with_main_links(self) -> None:
         """Makes `link` mean in Atom what it means in RSS: the address of the entry itself."""
-        for entry in self.root.iter(f"{_ATOM}entry"):
-            links = entry.findall(f"{_ATOM}link")
+        for entry in self.root.iter("{*}entry"):
+            links = entry.findall("{*}link")
+            base = absolute_url(self.base, entry.get(f"{_XML}base", "")) or self.base
             for link in links:
-                link.text = absolute_url(self.base, link.get("href", ""))
+                link.text = absolute_url(base, link.get("href", ""))
             main = next((link for link in links if link.get("rel", "alternate") == "alternate"), None)
             if main is not None and main is not links[0]:
                 links[0].addprevious(main)

@@ -8,7 +8,7 @@ from webcrawl.rules.documents.base import Document, Kind
 from webcrawl.rules.values import is_blank
 
 NodeKind = Kind | Literal["row"]
-Want = Literal["text", "link", "image"]
+Want = Literal["text", "number", "link", "image"]
 Reach = list[str] | None
 """CSS selectors whose matches hold all that something reads. None if it may read anything."""
 

@@ -47,7 +47,7 @@ def compile_path(text: str, scope: Scope, want: Want = "text") -> Path:
     read = choose_reader(suffix, scope.node, want)
     is_xpath = bool(_XPATH.match(selector))
     if scope.node == "html" and not is_xpath and lexbor_accepts(selector):
-        return LexborPath(selector, read)
+        return LexborPath(selector, read, in_record=scope.in_record)
     from webcrawl.rules.paths.xpath import from_css, from_xpath  # Spares most crawls the import of lxml.
 
     return from_xpath(selector, scope, read) if is_xpath else from_css(selector, scope, read)

@@ -33,6 +33,10 @@ def choose_reader(suffix: str, kind: NodeKind, want: Want) -> Reader:
     attribute = _ATTRIBUTE.fullmatch(suffix)
     if suffix and not attribute and suffix not in _SUFFIXES:
         raise SettingError(f"Unknown ending ::{suffix}. {suggest_name(suffix, _SUFFIXES)}")
+    if want == "number":
+        if kind != "xml" and suffix in ("", "text"):
+            return _number_text
+        want = "text"
     if kind == "xml":
         from webcrawl.rules.paths.xml_readers import choose_xml_reader
 
@@ -42,6 +46,15 @@ def choose_reader(suffix: str, kind: NodeKind, want: Want) -> Reader:
     if not suffix and want != "text":
         return _link if want == "link" else _image
     return {"own-text": own_text, "html": _html}.get(suffix, visible_text)
+
+
+def _number_text(element: LexborNode) -> str:
+    """Shops raise the cents: $19<sup>99</sup> is not 1999."""
+    text, first = visible_text(element), element.first_child
+    raised = first and (first.next or first.first_child) and element.css_first("sup")
+    if raised and len(cents := visible_text(raised)) == 2 and cents.isdecimal():
+        return re.sub(rf"(?<=\d) ?{cents}(?!.*\d)", f"{',' if '.' in text[-8:] else '.'}{cents}", text, count=1)
+    return text
 
 
 def _html(element: LexborNode) -> str | None:

@@ -1,7 +1,8 @@
 """HTML tables as rows of named cells, with spans expanded."""
 
-from collections import Counter
+from collections.abc import Container
 from dataclasses import dataclass
+from itertools import count
 from typing import Any
 
 from selectolax.lexbor import LexborNode
@@ -38,8 +39,15 @@ class TablePath(Path):
         self.tables = tables
 
     def nodes(self, document: Document, node: Any) -> list[Any]:
-        tables = (match.css_first("table") for match in self.tables.nodes(document, node))
-        return [row for table in tables if table for row in _read_table(table)]
+        found = {table.mem_id: table for match in self.tables.nodes(document, node) for table in match.css("table")}
+        return [row for table in found.values() if not _is_inside(table, found) for row in _read_table(table)]
+
+
+def _is_inside(table: LexborNode, others: Container[int]) -> bool:
+    above = table.parent
+    while above is not None and above.mem_id not in others:
+        above = above.parent
+    return above is not None
 
 
 class ColumnPath(Path):
@@ -65,10 +73,10 @@ class ColumnPath(Path):
 
     def all(self, document: Document, node: Row) -> list[Any]:
         for cell in self.nodes(document, node):
-            # `column:Name::attr(href)` means the link inside the cell.
-            for element in cell.traverse():
-                if element.is_element_node and (value := self.read(element)) is not None:
-                    return [value]
+            if (value := self.read(cell)) is not None:
+                return [value]
+            # `column:Name::attr(href)` means the links inside the cell.
+            return [value for value in map(self.read, cell.css("*")) if value is not None]
         return []
 
 
@@ -91,11 +99,22 @@ def _read_table(table: LexborNode) -> list[Row]:
     # A title with colspan=99 must not add columns.
     width = max((len(cells) for _, cells in head + body if not _is_banner(cells, 2)), default=1)
     if not head:
-        count = next((at for at, (_, cells) in enumerate(body) if not _is_heading(cells, width)), len(body))
-        head, body = body[:count], body[count:]
-    headings = [[visible_text(c) if c else "" for c in cells] for _, cells in head if not _is_banner(cells, width)]
+        size = next((at for at, (_, cells) in enumerate(body) if not _is_heading(cells, width)), len(body))
+        if all(_is_banner(cells, width) for _, cells in body[:size]) and len(body) > size + 1:
+            size += _is_bold(body[size][1]) and not _is_bold(body[size + 1][1])
+        head, body = body[:size], body[size:]
+    headings = [_texts(cells) for _, cells in head if not _is_banner(cells, width)]
     columns = {name: index for index, name in enumerate(_column_names(headings, width))}
-    return [Row(element, cells, columns) for element, cells in body if _holds_data(element, cells, width)]
+    return [Row(element, cells, columns) for element, cells in body if _holds_data(element, cells, width, headings)]
+
+
+def _texts(cells: Cells) -> list[str]:
+    return [visible_text(cell) if cell else "" for cell in cells]
+
+
+def _is_bold(cells: Cells) -> bool:
+    """Old pages mark a header with `b` in each cell."""
+    return all(cell and (b := cell.css_first("b, strong")) and visible_text(b) == visible_text(cell) for cell in cells)
 
 
 def _grid(table: LexborNode, section_tag: str) -> list[tuple[LexborNode, Cells]]:
@@ -127,7 +146,8 @@ def _span(cell: LexborNode, name: str) -> int:
 
 def _is_banner(cells: Cells, width: int) -> bool:
     """One cell across the table: a title or a section's heading."""
-    return width > 1 and len(cells) >= width and all(cell is cells[0] for cell in cells)
+    is_lone_heading = len(cells) == 1 and cells[0] is not None and cells[0].tag == "th"
+    return width > 1 and (len(cells) >= width or is_lone_heading) and all(cell is cells[0] for cell in cells)
 
 
 def _is_heading(cells: Cells, width: int) -> bool:
@@ -135,16 +155,16 @@ def _is_heading(cells: Cells, width: int) -> bool:
     return _is_banner(cells, width) or all(not cell or cell.tag == "th" for cell in cells[empty_corner:])
 
 
-def _holds_data(row: LexborNode, cells: Cells, width: int) -> bool:
+def _holds_data(row: LexborNode, cells: Cells, width: int, headings: list[list[str]]) -> bool:
     filled = any(cell and visible_text(cell) for cell in cells) or row.css_first("img, a[href]")
-    return bool(filled) and not _is_heading(cells, width)
+    repeats_header = _is_heading(cells, width) and _texts(cells) in headings
+    return bool(filled) and not _is_banner(cells, width) and not repeats_header
 
 
 def _column_names(headings: list[list[str]], width: int) -> list[str]:
-    names, used = [], Counter[str]()
+    names: dict[str, None] = {}
     for index in range(width):
         parts = dict.fromkeys(row[index] for row in headings if index < len(row) and row[index])
         name = " ".join(parts) or f"column_{index + 1}"
-        used[name] += 1
-        names.append(name if used[name] == 1 else f"{name}_{used[name]}")
-    return names
+        names[next(free for n in count(1) if (free := name if n == 1 else f"{name}_{n}") not in names)] = None
+    return list(names)

@@ -4,7 +4,7 @@ from collections.abc import Callable
 
 from lxml import etree
 
-from webcrawl.rules.documents.html import collapse
+from webcrawl.rules.documents.html import BLOCKS, collapse
 from webcrawl.rules.paths.base import Want
 
 _XML = "http://www.w3.org/XML/1998/namespace"
@@ -21,7 +21,11 @@ def choose_xml_reader(suffix: str, attribute: str | None, want: Want) -> Callabl
 
 
 def _text(element: etree._Element) -> str:
-    return collapse("".join(element.itertext()))
+    parts = []
+    for event, inner in etree.iterwalk(element, events=("start", "end")):
+        text = inner.text if event == "start" else inner.tail if inner is not element else None
+        parts += [" " if inner.tag in BLOCKS else "", text or ""]  # For XHTML inside a feed.
+    return collapse("".join(parts))
 
 
 def _own_text(element: etree._Element) -> str:

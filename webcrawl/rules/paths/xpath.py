@@ -4,6 +4,7 @@ import re
 from typing import Any
 
 from cssselect import GenericTranslator, HTMLTranslator, SelectorError, parse
+from cssselect.xpath import XPathExpr
 from lxml import etree
 
 from webcrawl.rules.documents.base import Document
@@ -45,9 +46,19 @@ def from_xpath(text: str, scope: Scope, read: Reader) -> Path:
     return path
 
 
+class _Xml(GenericTranslator):
+    def xpath_direct_adjacent_combinator(self, left: XPathExpr, right: XPathExpr) -> XPathExpr:
+        """The library's own form tests every later sibling to find the first."""
+        return left.join("/following-sibling::*[1]/self::", right)
+
+
+class _Html(_Xml, HTMLTranslator):
+    pass
+
+
 def from_css(text: str, scope: Scope, read: Reader) -> Path:
     selector = re.sub(rf"{_STRING}|\([^()]*\)|(^|,)\s*(?=[>+~])", _lead_with_scope, text)
-    translator = HTMLTranslator() if scope.node == "html" else GenericTranslator()
+    translator = _Html() if scope.node == "html" else _Xml()
     if scope.node == "xml":
         selector = _COLON.sub(_colon_as_namespace, selector)
     try:

@@ -32,12 +32,12 @@ def to_currency(value: Any, document: Document) -> str | None:
     text = as_text(value).strip()
     if not text:
         return None
-    for match in _CODE.finditer(text):
-        if (code := match[0].strip()) in _codes():
+    choices = _SIGNS[sign[0]].split() if (sign := _SIGN.search(text)) else []
+    for match in _CODE.finditer(text):  # In "TOP 10 for $4" the sign knows better.
+        if (code := match[0].strip()) in (choices or _codes()):
             return code
-    if not (sign := _SIGN.search(text)):
+    if not choices:
         raise ConversionError(f"{excerpt(text)} names no currency.")
-    choices = _SIGNS[sign[0]].split()
     local = conventions(document.locale)
     return local.currency if local and local.currency in choices else choices[0]
 

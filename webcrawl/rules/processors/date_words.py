@@ -8,6 +8,7 @@ from typing import Any
 from dateparser.data.languages_info import language_order
 from dateparser.date import DateDataParser
 
+from webcrawl.rules.processors.clocks import CLOCK, at_clock
 from webcrawl.rules.processors.dates import nearest_day
 
 # Tried when the page names no language. Trying all 200 would take seconds, and find dates in anything.
@@ -18,11 +19,16 @@ _BY_SCRIPT = (
     (re.compile("[\u0400-\u04ff]"), ("ru", "uk")),
     (re.compile(""), ("de", "fr", "es", "pt", "it", "nl")),
 )
-_CLOCK = r"(?:,? (?:at |um |à |в )?\d\d?(?::\d\d(?::\d\d)?(?: ?[AaPp]\.?[Mm]\.?)?| ?[AaPp][Mm])(?: [A-Z]{2,4}\b)?)?"
-_INSIDE = re.compile(
-    rf"(?:\b\d\d?(?:\.|st|nd|rd|th)? (?:de |of )?[^\W\d]{{3,}}\.?,? (?:de )?\d{{4}}"
-    rf"|\b[^\W\d]{{3,}}\.? \d\d?(?:st|nd|rd|th)?,? \d{{4}}){_CLOCK}|\b(?:\d+|an?) \w+ ago\b|\d+ ?\w{{1,3}}前"
+_AGO = re.compile(r"\b(?:(?:\d+|an?) \w+(?:,| and)? )+ago\b|(?:\d+ ?[^\W\d]{1,3})+前")
+_DAY = re.compile(
+    r"\b\d\d?(?:\.|st|nd|rd|th|er)? (?:de |of )?[^\W\d]{3,}\.?,? (?:de )?\d{4}"
+    r"|\b[^\W\d]{3,}\.? \d\d?(?:st|nd|rd|th)?,? \d{4}"
 )
+# "5–7 March 2024" and "Mar 5 - Mar 7, 2024" stand for their first day.
+_SPAN = re.compile(
+    r"(?<![\w:-])(\d\d?)\.? ?[-–] ?\d\d?(?=\.? [^\W\d])|([^\W\d]{3,} \d\d?) ?[-–] ?(?:[^\W\d]{3,} )?\d\d?(?=,? \d{4})"
+)
+_BUDDHIST_ERA = 543
 _LETTER = re.compile(r"[^\W\d]")
 _YEAR = re.compile(r"\d{4}")
 _HOURS = re.compile(r"(24|48|72) ?(h|Stunden|小时|小時|時間)")
@@ -37,10 +43,20 @@ def read_words(text: str, now: datetime, *, language: str | None, future: bool) 
     guessed = next(languages for script, languages in _BY_SCRIPT if script.search(text))
     known = [language] if language in language_order and language else []
     languages = tuple(dict.fromkeys([*known, "en", *guessed]))
-    for candidate in dict.fromkeys([*(match[0] for match in _INSIDE.finditer(text)), text]):
-        if found := _relative(candidate, now, languages) or _absolute(candidate, now, languages, future):
-            return found
-    return None
+    clock = CLOCK.search(text)
+    for candidate in dict.fromkeys([*_AGO.findall(text), text]):
+        if found := _relative(candidate, now, languages):
+            return (
+                at_clock(date(found.year, found.month, found.day), clock, now.tzinfo)
+                if clock and ":" in clock[0]
+                else found
+            )
+    rest = " ".join((text.replace(clock[0], " ") if clock else text).split())
+    start = _SPAN.sub(lambda span: span[1] or span[2], rest)
+    day = _day(start, now, languages, future)
+    if day and start != rest and (end := _day(rest, now, languages, future)) and end < day:  # Dec 30 - Jan 2, 2025
+        day = day.replace(year=day.year - 1)
+    return at_clock(day, clock, now.tzinfo) if day and clock else day
 
 
 def _relative(text: str, now: datetime, languages: tuple[str, ...]) -> date | None:
@@ -54,14 +70,16 @@ def _relative(text: str, now: datetime, languages: tuple[str, ...]) -> date | No
     return (now.astimezone(UTC) + (found.replace(tzinfo=None) - base)).astimezone(now.tzinfo)
 
 
-def _absolute(text: str, now: datetime, languages: tuple[str, ...], future: bool) -> date | None:
+def _day(text: str, now: datetime, languages: tuple[str, ...], future: bool) -> date | None:
     leap_year = datetime.combine(date(2000, 1, 1), time())
-    found = _parse(text, leap_year, languages, "absolute-time") if re.search(r"\d", text) else None
+    candidates = [*_DAY.findall(text), text.strip(" ,@-")] if re.search(r"\d", text) else []
+    found = next(filter(None, (_parse(one, leap_year, languages, "absolute-time") for one in candidates)), None)
     if found is None:
         return None
     if found.year == leap_year.year and "2000" not in text:
-        found = found.replace(year=nearest_day(found.month, found.day, now.date(), future).year)
-    return found if re.search(r"\d:\d|\d ?[AaPp]\.?[Mm]\b", text) else found.date()
+        return nearest_day(found.month, found.day, now.date(), future)
+    is_buddhist = "th" in languages and found.year > 2400
+    return date(found.year - _BUDDHIST_ERA * is_buddhist, found.month, found.day)
 
 
 @lru_cache(maxsize=4096)

@@ -6,12 +6,13 @@ make a date of "12" and swap day and month to make a wrong date fit.
 
 import re
 from dataclasses import dataclass
-from datetime import UTC, date, datetime, time, timedelta, timezone, tzinfo
+from datetime import UTC, date, datetime
 from email.utils import parsedate_to_datetime
 from typing import Any
 
 from webcrawl.rules.documents.base import Document
 from webcrawl.rules.errors import ConversionError, SettingError, excerpt
+from webcrawl.rules.processors.clocks import CLOCK, at_clock
 from webcrawl.rules.processors.locales import conventions
 from webcrawl.rules.processors.numbers import narrow
 from webcrawl.rules.values import as_text
@@ -23,14 +24,8 @@ _YEAR_FIRST = re.compile(r"(?<![\d.])(\d{4})([-/.]) ?(\d\d?)\2 ?(\d\d?)(?!\d)|^(
 _IDEOGRAPHIC = re.compile(r"(?<!\d)(?:(\d{4}|\d\d) ?[年년] ?)?(\d\d?) ?[月월] ?(\d\d?) ?[日号號일]")
 _YEAR_LAST = re.compile(r"(?<![\d.])(\d\d?)([-/.]) ?(\d\d?)\2 ?(\d{4}|\d\d)(?![\d:])")
 _NO_YEAR = re.compile(r"(\d\d?)[-/.](\d\d?)\.?(?=$| \d\d?:\d\d)")
-_CLOCK = re.compile(
-    r"(?P<before>凌晨|早上|上午|中午|下午|傍晚|晚上|午前|午後|오전|오후)? ?(?<![\d+-])(?P<hour>\d\d?)"
-    r"(?:[:时時点點시h] ?(?P<minute>\d\d)(?::(?P<second>\d\d)(?:\.\d+)?)?|[时時点點시]|(?= ?[ap]\.?m\b))"
-    r"(?: ?(?P<after>[ap])\.?m\b\.?)? ?"
-    r"(?P<zone>(?:GMT|UTC)?(?-i:[-+]\d\d:?\d\d)|(?:GMT|UTC)[-+]\d\d?|(?-i:[A-Z]{1,4})\b)?",
-    re.IGNORECASE,
-)
-_AFTERNOON = {"p", "P", "中午", "下午", "傍晚", "晚上", "午後", "오후"}
+_ERA = re.compile(r"(民國|民国|令和|平成|昭和) ?(\d{1,3}|元)(?= ?年)")
+_ERA_STARTS = {"民國": 1911, "民国": 1911, "令和": 2018, "平成": 1988, "昭和": 1925}
 
 
 @dataclass(frozen=True)
@@ -88,6 +83,7 @@ def _read(text: str, document: Document, options: DateOptions, now: datetime) ->
         return parsedate_to_datetime(text.replace("-0000", "+0000"))
     if stamp := _TIMESTAMP.fullmatch(text):
         return datetime.fromtimestamp(float(stamp[1]) if stamp[1] else int(stamp[2]) / 1000, UTC)
+    text = _ERA.sub(lambda era: str(_ERA_STARTS[era[1]] + int(era[2].replace("元", "1"))), text)
     if match := _YEAR_FIRST.search(text):
         year, month, day = (int(part) for part in match.groups() if part and part.isdigit())
         found = date(year, month, day)
@@ -104,8 +100,8 @@ def _read(text: str, document: Document, options: DateOptions, now: datetime) ->
 
         local = conventions(document.locale)
         return read_words(text, now, language=local.language if local else None, future=options.future)
-    clock = _CLOCK.search(text[match.end() :].lstrip("-T")) or _CLOCK.search(text, 0, match.start())
-    return datetime.combine(found, _time(clock)) if clock else found
+    clock = CLOCK.search(text[match.end() :].lstrip("-T.")) or CLOCK.search(text, 0, match.start())
+    return at_clock(found, clock, now.tzinfo) if clock else found
 
 
 def _month_and_day(text: str, first: int, second: int, document: Document, options: DateOptions) -> tuple[int, int]:
@@ -145,24 +141,3 @@ def nearest_day(month: int, day: int, today: date, future: bool) -> date:
         if found >= today if future else found <= today:
             return found
     raise ValueError("no such day")
-
-
-def _time(clock: re.Match[str]) -> time:
-    hour = int(clock["hour"])
-    if (half := clock["before"] or clock["after"]) and hour <= 12 and (half, hour) != ("中午", 11):
-        hour = hour % 12 + (12 if half in _AFTERNOON else 0)
-    is_span = not clock["second"] and re.fullmatch(r"-\d\d:\d\d", clock["zone"] or "")  # 10:00-12:00
-    zone = None if is_span else _zone(clock["zone"])
-    return time(hour, int(clock["minute"] or 0), int(clock["second"] or 0), tzinfo=zone)
-
-
-def _zone(written: str | None) -> tzinfo | None:
-    if not written:
-        return None
-    if offset := re.search(r"([-+])(\d\d?):?(\d\d)?$", written):
-        distance = timedelta(hours=int(offset[2]), minutes=int(offset[3] or 0))
-        return timezone(-distance if offset[1] == "-" else distance)
-    from dateparser.timezone_parser import pop_tz_offset_from_string
-
-    zone: tzinfo | None = pop_tz_offset_from_string(f"00:00 {written}")[1]
-    return zone

@@ -9,7 +9,7 @@ from webcrawl.rules.paths.json import JsonPath
 from webcrawl.rules.patterns import Pattern
 from webcrawl.rules.processors import text
 from webcrawl.rules.processors.currencies import to_currency
-from webcrawl.rules.processors.numbers import to_float, to_int
+from webcrawl.rules.processors.numbers import PLAIN, to_float, to_int
 from webcrawl.rules.values import as_text
 
 Convert = Callable[[Any, Document], Any]
@@ -18,7 +18,7 @@ Convert = Callable[[Any, Document], Any]
 
 def _number(convert: Callable[[Any, Document, str | None], Any]) -> Callable[..., Convert]:
     def make(decimal_mark: str | None = None) -> Convert:
-        if decimal_mark not in (None, ".", ","):
+        if decimal_mark not in (None, ".", ",", PLAIN):
             raise SettingError(f"The decimal mark must be '.' or ',', not {decimal_mark!r}.")
         return lambda value, document: convert(value, document, decimal_mark)
 
