@@ -15,7 +15,14 @@ from webcrawl.rules.values import as_text, is_blank
 
 MAX_FIELDS = 8
 _MAX_LABELS = 24
-_USUAL = (DetailPage.title, DetailPage.price, DetailPage.date, DetailPage.author, DetailPage.description)
+_USUAL = (
+    DetailPage.title,
+    DetailPage.price,
+    DetailPage.date,
+    DetailPage.author,
+    DetailPage.description,
+    DetailPage.image,
+)
 _FROM_JSONLD = {"sku": "jsonld:$.sku", "brand": "jsonld:$.brand.name", "rating": "jsonld:$.aggregateRating.ratingValue"}
 
 
@@ -31,13 +38,15 @@ def suggest_details(documents: Sequence[Document], taken: Collection[str]) -> di
         for name, rule in _data_fields(chosen.documents).items():
             chosen.offer(name, [rule])
         return chosen.fields
-    for rules_of in (*_USUAL, DetailPage.image, DetailPage.text):
+    for rules_of in _USUAL:
         name = rules_of.__name__
         if name == "description" and name in taken:  # A list shows only its beginning.
             name = "full_description"
         chosen.offer(name, (rule for page in pages[:2] for rule in rules_of(page)))
+    if "price" not in chosen.fields and "price" not in taken:  # A product's long text is its reviews.
+        chosen.offer("text", (rule for page in pages[:2] for rule in page.text()))
     # With no second page to check against, every teaser with a colon in an article would pass for a label.
-    is_lone_article = len(pages) == 1 and "text" in chosen.fields and "price" not in chosen.fields
+    is_lone_article = len(pages) == 1 and "text" in chosen.fields
     for label, rule in () if is_lone_article else islice(_labels(pages), _MAX_LABELS):
         chosen.offer(field_name(label), [rule], guess_type=True)
     for name, rule in islice(pages[0].usual_extras(), _MAX_LABELS):

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterator
+from itertools import islice
 
 from selectolax.lexbor import LexborNode
 
@@ -19,7 +20,7 @@ _AFTER_COLON = " | re('[:：] *(.+)')"
 def labelled_rules(elements: list[LexborNode]) -> Iterator[tuple[str, str]]:
     """Each label with the rule for its value."""
     for element in elements:
-        if element.tag not in _LEADS | _LINES or not (own := own_text(element)) or len(own) > 130:
+        if element.tag not in _LEADS | _LINES or not _is_small(element) or not own_text(element):
             continue
         if element.tag in _LEADS and (found := _from_label(element)):
             if not _PROSE.search(found[0]):
@@ -39,7 +40,7 @@ def _from_label(element: LexborNode) -> tuple[str, str] | None:
     is_marked = text != label or bool(re.search("label|key", element.attrs.sget("class")))
     after = element.next
     if text != label and after is not None and (after.text_content or "").strip():
-        if len(visible_text(parent)) < 130 and visible_text(parent).count(text[-1]) == 1:
+        if _is_small(parent) and visible_text(parent).count(text[-1]) == 1 and parent.css_first("br") is None:
             return label, _line_rule(parent, text)
         return label, f"{_label_path(element)}/following-sibling::text()[1]"
     if value is None:
@@ -62,6 +63,11 @@ def _line_rule(line: LexborNode, label: str) -> str:
     path = f'//{line.tag}[starts-with(normalize-space(), "{start}")]'
     # An outer div may begin with the same words.
     return path + ("[not(div)]" if line.tag == "div" else "") + _AFTER_COLON
+
+
+def _is_small(element: LexborNode) -> bool:
+    """Reading the text of every large element would take quadratic time on a deeply nested page."""
+    return len(list(islice(element.traverse(), 7))) < 7 and len(element.text().strip()) < 400
 
 
 def _is_cell(element: LexborNode | None) -> bool:

@@ -79,9 +79,8 @@ def _has_hint(link: LexborNode) -> bool:
 
 def _by_address(document: HtmlDocument, url: str) -> float:
     here = document.response.url
-    return _BY_STEP.get(step_between(here, url), 0) - (
-        0 if same_site(here, url) or same_site(document.base, url) else 2.5
-    )
+    is_near = same_site(here, url) or same_site(document.base, url)
+    return _BY_STEP.get(step_between(here, url), 0) - (0 if is_near else 2.5)
 
 
 def _by_place(link: LexborNode) -> float:

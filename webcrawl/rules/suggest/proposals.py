@@ -16,7 +16,7 @@ from webcrawl.rules.suggest.page_numbers import ancestors, page_number
 from webcrawl.rules.suggest.page_urls import counting_parameter, target_of
 from webcrawl.rules.suggest.structured import Guess, embedded_guesses, json_guesses, jsonld_guesses, xml_guesses
 from webcrawl.rules.suggest.tables import DataTable, find_tables
-from webcrawl.rules.suggest.trial import first_node, try_extract
+from webcrawl.rules.suggest.trial import compile_extract, first_node, try_extract
 from webcrawl.rules.urls import host_of, web_url
 from webcrawl.rules.values import as_text
 
@@ -116,7 +116,7 @@ def _lists_rows_of(document: HtmlDocument, found: ListGuess, table: DataTable) -
 
 
 def _table_guess(table: DataTable) -> Guess:
-    return Guess(table.extract, f"Table: {_shorten(', '.join(table.headings))}")
+    return Guess(table.extract, f"Table: {_shorten(', '.join(table.headings))}", table.count)
 
 
 def _example_first(document: Document, guesses: list[Guess], example: str | None) -> list[Guess]:
@@ -135,10 +135,16 @@ def _example_first(document: Document, guesses: list[Guess], example: str | None
 def _proposals(document: Document, guesses: Iterable[Guess]) -> list[Proposal]:
     proposals: list[Proposal] = []
     for guess in guesses:
-        if len(proposals) < MAX_PROPOSALS and (trial := try_extract(document, guess.extract, rows=0)):
-            label = guess.label or _label(document, guess, trial.count)
-            proposals.append(Proposal(label, trial.count, guess.extract))
+        if len(proposals) < MAX_PROPOSALS and (count := _count(document, guess)):
+            proposals.append(Proposal(guess.label or _label(document, guess, count), count, guess.extract))
     return proposals
+
+
+def _count(document: Document, guess: Guess) -> int:
+    if guess.count is not None:
+        return guess.count if compile_extract(document, guess.extract) else 0
+    trial = try_extract(document, guess.extract, rows=0)
+    return trial.count if trial else 0
 
 
 def _label(document: Document, guess: Guess, count: int) -> str:

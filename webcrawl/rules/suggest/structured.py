@@ -26,6 +26,8 @@ class Guess:
     extract: dict[str, Any]
     label: str = ""
     """Empty to have it named after its records."""
+    count: int | None = None
+    """Set if the engine has counted the records already, since a long table is slow to read twice."""
 
 
 def json_guesses(document: Document) -> list[Guess]:

@@ -19,11 +19,15 @@ class Trial:
     """The first few."""
 
 
-def try_extract(document: Document, extract: dict[str, Any], *, rows: int = 3) -> Trial | None:
-    """None if the section does not compile or finds nothing."""
+def compile_extract(document: Document, extract: dict[str, Any]) -> Extractor | None:
     problems = Problems()
     extractor = Extractor(Extract.model_validate(extract), document.kind, (), problems)
-    if problems or not extractor.fields:
+    return extractor if extractor.fields and not problems else None
+
+
+def try_extract(document: Document, extract: dict[str, Any], *, rows: int = 3) -> Trial | None:
+    """None if the section does not compile or finds nothing."""
+    if (extractor := compile_extract(document, extract)) is None:
         return None
     try:
         nodes = extractor.find_nodes(document)
