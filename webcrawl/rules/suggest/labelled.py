@@ -61,8 +61,8 @@ def _line_rule(line: LexborNode, label: str) -> str:
     # French puts a space, often a no-break one, before the colon.
     start = label[:-1].rstrip() if label[:-1].endswith(" ") else label
     path = f'//{line.tag}[starts-with(normalize-space(), "{start}")]'
-    # An outer div may begin with the same words.
-    return path + ("[not(div)]" if line.tag == "div" else "") + _AFTER_COLON
+    # A wrapper of the same kind may begin with the same words.
+    return path + {"div": "[not(div)]", "span": "[not(span/span)]"}.get(line.tag or "", "") + _AFTER_COLON
 
 
 def _is_small(element: LexborNode) -> bool:
