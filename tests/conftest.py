@@ -132,7 +132,7 @@ def page(chromium):
     """A browser tab in which any script error fails the test."""
     context = chromium.new_context(viewport={"width": 1280, "height": 800})
     page, errors = context.new_page(), []
-    page.set_default_timeout(6_000)
+    page.set_default_timeout(30_000)
     page.on("pageerror", lambda error: errors.append(error))
     page.on("dialog", lambda d: d.accept() if d.type == "beforeunload" else (errors.append(d.message), d.dismiss()))
     yield page

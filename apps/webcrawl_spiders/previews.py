@@ -7,7 +7,6 @@ from typing import Generic, TypeVar
 from django.conf import settings
 
 from webcrawl.engine import preview
-from webcrawl.rules.errors import PageError
 from webcrawl.rules.interface import Response
 from webcrawl.rules.preview import Preview
 from webcrawl.rules.spider import RulesSpider
@@ -43,7 +42,7 @@ class Recent(Generic[K, V]):
                 del self.entries[next(iter(self.entries))]
 
 
-_answers = Recent[bytes, Response | PageError]()
+_answers = Recent[bytes, object]()
 
 
 def first_page(spider: RulesSpider, *, fresh: bool = False) -> Response:

@@ -154,6 +154,8 @@ def test_any_data_survives_being_written_as_yaml():
         "nUll",
         "<<",
         "\u2028",
+        "a\x85b",
+        ":scope",
     ]
 
     def tree(depth):

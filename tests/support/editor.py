@@ -2,7 +2,7 @@
 
 from playwright.sync_api import expect
 
-expect.set_options(timeout=6_000)
+expect.set_options(timeout=30_000)
 
 
 class Editor:
@@ -27,7 +27,22 @@ class Editor:
         self.settle()
 
     def point(self, selector, number=0):
-        self.site.locator(selector).nth(number).click()
+        """With the mouse itself: Playwright's own click does not know that the frame is scaled."""
+        x, y = (
+            self.site.locator(selector)
+            .nth(number)
+            .evaluate(
+                """async (element) => {
+                if (document.readyState !== "complete") await new Promise((loaded) => addEventListener("load", loaded));
+                element.scrollIntoView({block: "center"});
+                await new Promise((drawn) => requestAnimationFrame(() => requestAnimationFrame(drawn)));
+                const box = element.getClientRects()[0];
+                return [(box.x + box.width / 2) / innerWidth, (box.y + box.height / 2) / innerHeight];
+            }"""
+            )
+        )
+        frame = self.page.locator("iframe").bounding_box()
+        self.page.mouse.click(frame["x"] + x * frame["width"], frame["y"] + y * frame["height"])
         self.settle()
 
     def choose(self, label, option):

@@ -324,9 +324,20 @@ def test_a_pages_images_pass_the_address_guard(site, install, page):
     install.env["WEBCRAWL_ALLOW_NETWORKS"] = "127.0.0.1"
     server = install.serve()
     server.sign_in(page)
-    with Site(address="127.0.0.2") as inner, page.expect_response("**/asset/*") as asset:
-        Editor(page).open(server, site.serve("/", f'<img src="{inner.url("/a.png")}">{LAMPS}'))
-        assert (asset.value.status, inner.asked) == (404, [])
+    with Site(address="127.0.0.2") as inner:
+        image = inner.serve("/a.png", Reply(b"png", headers={"Content-Type": "image/png"}))
+        editor = Editor(page).open(server, site.serve("/", f'<img src="{image}">{LAMPS}'))
+        assert page.request.get(server.url + editor.site.locator("img").get_attribute("src")).status == 404
+        assert inner.asked == []
+
+
+def test_a_link_that_is_opened_later_gets_the_first_pages_cookie(site, server, editor):
+    site.fallback = lambda asked: (
+        f"<h1>{asked.path}</h1>" if asked.headers["Cookie"] == "visit=1" else Reply(status=403)
+    )
+    editor.open(server, site.serve("/", Reply(LAMPS, headers={"Set-Cookie": "visit=1"}))).press("Open this link")
+    expect(editor.site.locator("h1")).to_have_text("/lamp/1")
+    assert (site.hits("/"), site.hits("/robots.txt")) == (1, 1)
 
 
 def test_a_huge_page_is_cut_for_the_browser_and_read_whole(site, server, editor):

@@ -1,5 +1,6 @@
 """`webcrawl serve`: keeps a web process and the workers alive, and runs the tick."""
 
+import gc
 import logging
 import multiprocessing
 import os
@@ -113,6 +114,7 @@ def _leave_with_parent() -> None:
 def _web(listener: socket.socket) -> None:
     import uvicorn
 
+    gc.set_threshold(20_000, 20, 20)  # A preview of a long page makes objects by the million, and frees them itself.
     config = uvicorn.Config(
         "webcrawl.asgi:application", lifespan="off", log_config=None, access_log=False, timeout_graceful_shutdown=2
     )

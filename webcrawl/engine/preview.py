@@ -4,7 +4,7 @@ import asyncio
 import time
 from collections.abc import AsyncIterator, Awaitable, Callable, Sequence
 from contextlib import asynccontextmanager
-from typing import Protocol
+from typing import Any, Protocol
 
 from webcrawl.engine.guard import Guard, Network
 from webcrawl.engine.journal import Journal
@@ -21,9 +21,11 @@ _NOT_OPENED = PageError("Not opened", "A preview opens only the first links.")
 
 
 class Cache(Protocol):
-    def get(self, key: bytes, /) -> Response | PageError | None: ...
+    """Holds answers, and what a visitor remembered."""
 
-    def __setitem__(self, key: bytes, answer: Response | PageError, /) -> None: ...
+    def get(self, key: bytes, /) -> Any: ...
+
+    def __setitem__(self, key: bytes, value: Any, /) -> None: ...
 
 
 @asynccontextmanager
@@ -31,7 +33,10 @@ async def _visiting(
     spider: RulesSpider, allowed: Sequence[Network], cache: Cache, fresh: bool
 ) -> AsyncIterator[Obtain]:
     runtime = spider.rules.runtime
-    visitor = Visitor(spider.headers, spider.origins, runtime, Guard(allowed), Journal())
+    # A page from the cache sets no cookie, so those that it once set are kept beside it.
+    memory_key = digest(sorted(spider.origins), dict(spider.headers))
+    journal = Journal({} if fresh else cache.get(memory_key) or {})
+    visitor = Visitor(spider.headers, spider.origins, runtime, Guard(allowed), journal)
 
     async def obtain(request: Request) -> Response:
         key = digest(request.digest().hex(), dict(spider.headers), runtime.robots, runtime.timeout, runtime.max_body_mb)
@@ -43,11 +48,13 @@ async def _visiting(
             cache[key] = answer
         if isinstance(answer, PageError):
             raise PageError(answer.cause, answer.message, status=answer.status)
-        return answer
+        response: Response = answer
+        return response
 
     try:
         yield obtain
     finally:
+        cache[memory_key] = {**journal.saved, **{k: v for k, v in journal.changed.items() if not k.startswith("pace")}}
         await visitor.close()
 
 

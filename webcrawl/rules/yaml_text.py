@@ -8,6 +8,7 @@ from typing import Any, Self
 from ruamel.yaml import YAML
 from ruamel.yaml.error import MarkedYAMLError, YAMLError
 from ruamel.yaml.nodes import MappingNode, Node, ScalarNode, SequenceNode
+from ruamel.yaml.scalarstring import DoubleQuotedScalarString
 
 from webcrawl.rules.errors import Location, Problem, RulesError
 from webcrawl.rules.values import clean_text
@@ -24,6 +25,7 @@ _WORDS = {
 _INTEGER = re.compile(r"0|-?[1-9][0-9]{0,99}")
 _DECIMAL = re.compile(r"-?(0|[1-9][0-9]{0,99})(\.[0-9]+|(\.[0-9]+)?[eE][-+][0-9]{1,2})")
 _CUT_SELECTOR = re.compile(r":?[ \t]+#[\w-].*")
+_MISWRITTEN = re.compile("^[:?]|[\x85\u2028\u2029]")
 _PATH_KEYS = ("selector", "root", "table", "path", "while")
 _TOO_DEEP = f"The rules are nested more than {MAX_NESTING} levels deep."
 
@@ -79,10 +81,21 @@ def dump_yaml(data: Any) -> str:
     yaml.width = 1_000_000
     stream = io.StringIO()
     try:
-        yaml.dump(data, stream)
+        yaml.dump(safely_quoted(data), stream)
     except RecursionError:
         raise RulesError([Problem(_TOO_DEEP)]) from None
     return stream.getvalue()
+
+
+def safely_quoted(data: Any) -> Any:
+    """Left to itself, the library writes these texts in a form that it then reads otherwise, or not at all."""
+    if type(data) is dict:
+        return {safely_quoted(name): safely_quoted(value) for name, value in data.items()}
+    if type(data) is list:
+        return list(map(safely_quoted, data))
+    if isinstance(data, TypedDecimal):
+        return YAML().load(data.text)
+    return DoubleQuotedScalarString(data) if isinstance(data, str) and _MISWRITTEN.search(data) else data
 
 
 def _syntax_problem(error: MarkedYAMLError, text: str) -> Problem:

@@ -170,10 +170,10 @@ def _follow(edit: Edit) -> None:
     if not any(child.follow and child.follow.field == name for child in step.children):
         draft.append((*step.extract_at, "follow"), {"field": name, "extract": {"fields": dict(STAND_IN)}})
         opened = Stage(draft.text, View(step=_step_of(Stage(draft.text, edit.view), name), page=edit.view.page))
-        if not opened.samples:
-            notes = opened.preview.notes if opened.preview else []
+        if not opened.sight.samples:
+            notes = opened.sight.preview.notes if opened.sight.preview else []
             raise EditError(notes[0] if notes else f"{edit.name!r} holds no link that can be opened.")
-        documents = [open_as_it_is(response, opened.spider.reading) for _, response in opened.samples]
+        documents = [open_as_it_is(response, opened.spider.reading) for _, response in opened.sight.samples]
         if found := suggest_details(documents, opened.spider.steps[0].row_names()):
             draft.set((*opened.step.extract_at, "fields"), found)
     edit.view = View(step=_step_of(Stage(draft.text, edit.view), name), page=edit.view.page)

@@ -45,20 +45,20 @@ def _marks(problems: list[Problem], kind: str) -> list[dict[str, Any]]:
 
 
 def _stage_context(stage: Stage) -> dict[str, Any]:
-    scene, preview, step = stage.scene, stage.preview, stage.step
+    scene, preview, step = stage.scene, stage.sight.preview, stage.step
     suggestion, obstacle = stage.page.findings if stage.page else (None, None)
     chosen = {key: getattr(step.extract, key) for key in ("selector", "root", "table")}
     proposals = suggestion.proposals if suggestion else []
     return {
         "notices": stage.loaded.notices,
-        "error": stage.error,
-        "obstacle": obstacle or (None if stage.page else stage.error),
+        "error": stage.sight.error,
+        "obstacle": obstacle or (None if stage.page else stage.sight.error),
         "preview": preview,
         "columns": list(preview.tally.filled) if preview else [],
         "rows": _rows(stage),
         "steps": stage.spider.steps,
         "step": step,
-        "samples": len(stage.samples),
+        "samples": len(stage.sight.samples),
         "page": stage.page,
         "scene": scene,
         "kind": scene.document.kind if scene else "",
@@ -73,8 +73,8 @@ def _stage_context(stage: Stage) -> dict[str, Any]:
 
 def _rows(stage: Stage) -> list[tuple[Any, int | str]]:
     """The table's records, each with the number of the shown page's record that it came from."""
-    records = stage.preview.records[:TABLE_ROWS] if stage.preview else []
-    start = stage.spider.page_position(*stage.samples[stage.view.sample]) if stage.samples else None
+    records = stage.sight.preview.records[:TABLE_ROWS] if stage.sight.preview else []
+    start = stage.spider.page_position(*stage.sight.samples[stage.view.sample]) if stage.sight.samples else None
     numbers = {ordinal(number): number for number in range(MAX_RECORDS)}
 
     def number_of(position: str) -> int | str:
@@ -105,7 +105,7 @@ def _field(stage: Stage, name: str, index: int) -> dict[str, Any]:
         "readings": readings,
         "has_link": has_link,
         "is_selected": is_selected,
-        "report": stage.preview.fields.get(name) if stage.preview else None,
+        "report": stage.sight.preview.fields.get(name) if stage.sight.preview else None,
     }
 
 

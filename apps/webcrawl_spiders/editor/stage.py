@@ -1,5 +1,6 @@
 """The rules as they stand, with their preview and the page that is being looked at."""
 
+from dataclasses import dataclass
 from functools import cached_property
 from typing import Literal
 
@@ -25,39 +26,49 @@ class View(BaseModel):
     selection: Selection = Field(default_factory=Selection)
 
 
+@dataclass
+class Sight:
+    preview: Preview | None
+    error: PageError | None
+    samples: list[tuple[Request, Response]]
+    """The pages that were read for the step in view."""
+
+
 class Stage:
     def __init__(self, text: str, view: View, *, fresh: bool = False) -> None:
-        """Raises RulesError."""
+        """Raises RulesError. Nothing is previewed until it is asked for."""
         self.loaded = load_rules(text)
-        self.spider = spider = self.loaded.spider()
+        self.spider = self.loaded.spider()
         self.view = view
-        view.step = view.step if view.step < len(spider.steps) else 0
-        self.step = spider.steps[view.step]
-        self.preview: Preview | None = None
-        self.error: PageError | None = None
-        self.samples: list[tuple[Request, Response]] = []
-        try:
-            self.preview = previews.preview_spider(spider, fresh=fresh, pages=range(view.page, view.page + 1))
-            view.page = min(view.page, self.preview.page_number - 1)
-            self.samples = [pair for pair in self.preview.pages if pair[0].meta["step"] == view.step]
-        except PageError as error:
-            self.error = error
-            self._show_unreadable_page()
-        view.sample = min(view.sample, max(0, len(self.samples) - 1))
+        self.fresh = fresh
+        view.step = view.step if view.step < len(self.spider.steps) else 0
+        self.step = self.spider.steps[view.step]
 
-    def _show_unreadable_page(self) -> None:
+    @cached_property
+    def sight(self) -> Sight:
+        view = self.view
+        try:
+            preview = previews.preview_spider(self.spider, fresh=self.fresh, pages=range(view.page, view.page + 1))
+        except PageError as error:
+            view.sample = 0
+            return Sight(None, error, [] if view.step else self._unreadable_page())
+        samples = [pair for pair in preview.pages if pair[0].meta["step"] == view.step]
+        view.page, view.sample = min(view.page, preview.page_number - 1), min(view.sample, max(0, len(samples) - 1))
+        return Sight(preview, None, samples)
+
+    def _unreadable_page(self) -> list[tuple[Request, Response]]:
         """The rules may be what is wrong, and they are mended by pointing at the page."""
         try:
             response = previews.first_page(self.spider)
             show(response, self.spider.reading).document()
         except PageError:
-            return
-        self.view.step, self.step = 0, self.spider.steps[0]
-        self.samples = [(next(self.spider.start()), response)]
+            return []
+        return [(next(self.spider.start()), response)]
 
     @cached_property
     def page(self) -> ShownPage | None:
-        return show(self.samples[self.view.sample][1], self.spider.reading) if self.samples else None
+        samples = self.sight.samples
+        return show(samples[self.view.sample][1], self.spider.reading) if samples else None
 
     @cached_property
     def scene(self) -> Scene | None:

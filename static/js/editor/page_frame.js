@@ -1,5 +1,5 @@
 // The editor's side of the sandboxed frame. Messages are the only way in or out.
-const DESKTOP_WIDTH = 940;
+const DESKTOP_WIDTH = 1040;
 
 export class PageFrame {
   #iframe;

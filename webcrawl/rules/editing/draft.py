@@ -9,7 +9,7 @@ from ruamel.yaml.comments import CommentedMap
 from ruamel.yaml.error import YAMLError
 
 from webcrawl.rules.errors import Location
-from webcrawl.rules.yaml_text import dump_yaml, parse_yaml
+from webcrawl.rules.yaml_text import dump_yaml, parse_yaml, safely_quoted
 
 _INDENTED_DASH = re.compile(r"^( *)\S.*:\s*(#.*)?\n\1 +- ", re.MULTILINE)
 
@@ -66,13 +66,13 @@ class Draft:
             holder = inner
         if not isinstance(holder, dict):
             raise EditError("That part of the rules can be edited only under YAML.")
-        holder[location[-1]] = value
+        holder[location[-1]] = safely_quoted(value)
 
     def append(self, location: Location, value: Any) -> None:
         """To a list, which may so far be absent or written as its one value."""
         present = self.get(location)
         if isinstance(present, list):
-            present.append(value)
+            present.append(safely_quoted(value))
         else:
             self.set(location, [present, value] if present else value)
 
@@ -104,7 +104,11 @@ class Draft:
         comment: Any = getattr(holder, "ca", None) and holder.ca.items.pop(key, None)
         below = comment[2].value.partition("\n")[2] if comment and comment[2] else ""
         keys = list(holder)
-        if "#" not in below or not (at := keys.index(key)):
+        if "#" not in below:
+            return
+        if not (at := keys.index(key)):
+            lines = "\n".join(line.strip().removeprefix("#").strip() for line in below.strip().splitlines())
+            holder.yaml_set_start_comment(lines, indent=below.lstrip("\n").index("#"))
             return
         before = holder.ca.items.setdefault(keys[at - 1], [None] * 4)
         if before[2]:

@@ -1,13 +1,15 @@
 """The settings form, drawn from the schema so that no setting is missing from it."""
 
+import json
 from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import Any
 
 from webcrawl.rules import schema
 from webcrawl.rules.editing.draft import Draft, EditError, value_at
-from webcrawl.rules.errors import Location, excerpt
-from webcrawl.rules.values import as_text, clean, dump_json, load_json
+from webcrawl.rules.errors import ConversionError, Location, excerpt
+from webcrawl.rules.values import as_text, clean, dump_json
+from webcrawl.rules.yaml_text import TypedDecimal
 
 _JSON_SCHEMA: dict[str, Any] = {}
 
@@ -79,7 +81,7 @@ def _controls(section: type[schema.Section], at: Location, written: Any) -> Iter
     properties = _JSON_SCHEMA[section.__name__]["properties"]
     for name, about in sorted(properties.items(), key=lambda entry: entry[0] not in ("url", "urls", "field")):
         is_nested_list = section is schema.FieldRules and name == "fields"
-        if name != "output" and ("$ref" not in dump_json(about) or is_nested_list):
+        if "$ref" not in dump_json(about) or is_nested_list:
             shape = next(option for option in about.get("anyOf", [about]) if option.get("type") != "null")
             kind = "texts" if is_nested_list else _kind(shape)
             choices = ["true", "false"] if kind == "switch" else shape.get("enum") or [shape.get("const")]
@@ -94,6 +96,8 @@ def _kind(shape: dict[str, Any]) -> str:
         return "choice"
     if shape.get("type") == "object":
         return "pairs" if shape.get("additionalProperties") is True else "texts"
+    if shape.get("items", {}).get("type") == "object":
+        return "any"
     kinds = {"boolean": "switch", "integer": "number", "number": "number", "string": "text", "array": "lines"}
     return kinds.get(shape.get("type", ""), "any")
 
@@ -112,8 +116,8 @@ def _show(kind: str, value: Any) -> str:
 
 def _as_value(text: str) -> Any:
     try:
-        return clean(load_json(text))
-    except ValueError:
+        return clean(json.loads(text, parse_float=TypedDecimal))
+    except (ValueError, RecursionError, ConversionError):
         return text
 
 

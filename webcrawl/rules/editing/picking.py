@@ -145,4 +145,6 @@ class Picker:
             path := self.surface.field_path([] if record is None else list(scene.records), [part], [], many=many)
         ) is None:
             raise EditError(_NO_PATH)
+        if record is None and path == ":scope":
+            raise EditError("That is the whole page. Click a value in it.")
         return f"page:{path}" if record is None and scene.is_list else path

@@ -90,9 +90,12 @@ class TreeSurface(Surface):
         return None if exclude else self._path(list(self.lineage(include[-1]))[::-1], relative=False, every=True)
 
     def field_path(self, records: Ids, include: Ids, exclude: Ids, *, many: bool) -> str | None:
-        upwards = list(self.lineage(include[-1]))
-        top = next((at for at, part in enumerate(upwards) if part in records), len(upwards) - 1)
-        return None if exclude else self._path(upwards[:top][::-1], relative=True, every=many) if top else ":scope"
+        paths = set()
+        for part in include:
+            upwards = list(self.lineage(part))
+            top = next((at for at, above in enumerate(upwards) if above in records), len(upwards) - 1)
+            paths.add(self._path(upwards[:top][::-1], relative=True, every=many) if top else ":scope")
+        return None if exclude or len(paths) > 1 else paths.pop()
 
     def guess_field(self, parts: Ids, taken: Collection[str]) -> tuple[str, FieldText]:
         names = (self.parts[part].name for part in self.lineage(parts[0]))

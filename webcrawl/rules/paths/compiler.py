@@ -39,9 +39,11 @@ def compile_path(text: str, scope: Scope, want: Want = "text") -> Path:
         raise SettingError(
             f"{text!r} is a JSON path, but it is used on {scope.node.upper()}. For JSON-LD write jsonld:{text}"
         )
-    if text.startswith("jsonld:") and scope.node == "html":
+    if text.startswith(("jsonld:", "embedded:")) and scope.node != "html":
+        raise SettingError(f"{text!r} reads the scripts of a web page, but it is used on XML.")
+    if text.startswith("jsonld:"):
         return JsonLdPath(text.removeprefix("jsonld:"))
-    if text.startswith("embedded:") and scope.node == "html":
+    if text.startswith("embedded:"):
         return EmbeddedPath(text.removeprefix("embedded:"))
     selector, suffix = split_suffix(text)
     read = choose_reader(suffix, scope.node, want)

@@ -1,0 +1,139 @@
+import random
+from contextlib import suppress
+
+import pytest
+from selectolax.lexbor import LexborHTMLParser
+
+from webcrawl import demo
+from webcrawl.demo import shop
+from webcrawl.rules import schema
+from webcrawl.rules.documents.base import Reading
+from webcrawl.rules.documents.html import HtmlDocument
+from webcrawl.rules.editing import forms
+from webcrawl.rules.editing.draft import Draft, EditError
+from webcrawl.rules.editing.field_edits import FieldEdits
+from webcrawl.rules.editing.picking import Picker, Selection
+from webcrawl.rules.editing.scene import Scene, surface_of
+from webcrawl.rules.interface import Response
+from webcrawl.rules.loading import load_rules
+from webcrawl.rules.proposing import open_as_it_is
+from webcrawl.rules.yaml_text import parse_yaml
+
+RULES = """# Top
+name: 12:30
+params: {zip: 010, v: 1.10, answer: NO}
+source:
+  url: 'https://example.com/'  # where
+extract:
+  fields:
+    a: h1  # first
+    # about b
+    b: p | int
+    c: {path: i, required: true}
+  follow: {url: '/x/{b}', extract: {fields: {d: h2}}}
+transform:
+  - {type: filter, condition: "b > 1 and a != 'b'"}
+key: [b]
+"""
+
+
+def edits_for(text):
+    steps = load_rules(text).spider().steps
+    return FieldEdits(Draft(text), steps, steps[0])
+
+
+def test_an_untouched_draft_is_its_text():
+    assert Draft(RULES).text == RULES
+
+
+def test_a_rename_reaches_every_mention_and_no_text():
+    edits = edits_for(RULES)
+    edits.rename("b", "n")
+    rules = load_rules(edits.draft.text).spider().rules
+    assert (list(rules.extract.fields), rules.key, rules.extract.follow[0].url) == (["a", "n", "c"], ["n"], "/x/{n}")
+    assert rules.transform[0].condition == "n > 1 and a != 'b'"
+    with pytest.raises(EditError, match="already"):
+        edits.rename("a", "d")
+
+
+@pytest.mark.parametrize("name", "abc")
+def test_removing_a_field_keeps_the_comments_about_others(name):
+    edits = edits_for(RULES)
+    edits.remove(name)
+    assert name not in parse_yaml(edits.draft.text).data["extract"]["fields"]
+    assert all(comment in edits.draft.text for comment in ("# Top", "# where", "# about b"))
+
+
+def test_the_form_reaches_every_setting_and_gives_back_what_it_shows():
+    data = parse_yaml(RULES).data
+    groups = forms.groups(data, ("extract", "follow", 0, "extract"), "d") + forms.groups(data, ("extract",), "c")
+    sections = [one for one in vars(schema).values() if isinstance(one, type) and issubclass(one, schema.Section)]
+    keys = {info.alias or name for section in sections for name, info in section.model_fields.items()}
+    shown = {part for group in groups for control in group.controls for part in control.at}
+    assert keys - shown == set()
+    draft = Draft(RULES)
+    for control in (control for group in groups for control in group.controls if control.value):
+        forms.set_from_form(draft, control.at, control.kind, control.value)
+    assert load_rules(draft.text).rules == load_rules(RULES).rules
+    assert str(load_rules(draft.text).rules.params["v"]) == "1.10"
+
+
+PAGES = {
+    "html": shop.render("").text,
+    "json": '{"a":{"items":[{"id":1,"x y":{"z":[1,2]},"u":"/1"},{"id":2,"it\'s":null}]},"next":"/2","c":"k"}',
+    "xml": '<rss xmlns:d="urn:d"><item><t>1</t><d:c k="v">a</d:c><g>x</g><g>y</g></item><item><t>2</t></item></rss>',
+}
+
+
+@pytest.mark.parametrize("kind", PAGES)
+@pytest.mark.parametrize("seed", range(4))
+def test_any_clicks_leave_rules_that_compile_and_read_what_was_clicked(kind, seed):
+    chance, selection = random.Random(seed), Selection()
+    text = (
+        demo.spider_rules()
+        if kind == "html"
+        else "source: {url: 'http://e.com/'}\nextract: {fields: {page: 'page:url'}}"
+    )
+    surface = surface_of(open_as_it_is(Response(shop.URL, PAGES[kind].encode(), "", 0)))
+    for _ in range(25):
+        edits, part = edits_for(text), chance.randrange(8 if kind == "html" else 0, surface.size)
+        picker, turn = Picker(Scene(edits.step, surface), edits, selection), chance.random()
+        name = chance.choice(list(edits.step.extract.fields))
+        with suppress(EditError):
+            if turn < 0.6:
+                selection = picker.pick_field(part)
+            elif turn < 0.7:
+                picker.selection, selection = Selection(), Selection()
+                picker.pick_record(part)
+            elif turn < 0.8:
+                picker.pick_next(part)
+            elif turn < 0.9:
+                picker.selection = Selection()
+                selection = picker.step_field(name, up=chance.random() < 0.5)
+            else:
+                edits.remove(name)
+                selection = Selection()
+            text = edits.draft.text
+            if turn < 0.6 and selection.include:
+                assert set(selection.include) <= set(Scene(edits_for(text).step, surface).parts_of(selection.field)), (
+                    text
+                )
+
+
+def test_no_mix_of_markup_leaves_anything_active_in_a_snapshot():
+    pieces = [
+        "<script>x()</script>", "<img src=//e.com/i onerror=x()>", "<svg>", "</svg>", "<style>", "</style>", "<math>", "<table>",
+        "<noscript>", "<p title='</noscript><img src=x onerror=x()>'>", "<a href=javascript:x()>", "<iframe srcdoc=x>", "<!--", "-->",
+        "<meta http-equiv=refresh content=0>", "<form action=//e.com>", "<textarea>", "</textarea>", "<title>", "<template>", "<desc>",
+        "<link rel=preconnect href=//e.com>", "<link rel='stylesheet preconnect' href=s>", "<select>", "&lt;script&gt;", "<b data-wc=1>",
+    ]  # fmt: skip
+    chance = random.Random(8)
+    for _ in range(1500):
+        page = "<html>" + "".join(chance.choices(pieces, k=chance.randint(1, 8)))
+        document = HtmlDocument(Response("http://e.com/", page.encode(), "text/html", 0), Reading())
+        shown = LexborHTMLParser(surface_of(document).render(lambda _: "/asset"), scripting=True)
+        for element in shown.css("*"):
+            assert element.tag not in ("script", "iframe", "meta", "base", "object"), page
+            for name, value in element.attributes.items():
+                assert not name.startswith("on"), page
+                assert name not in ("src", "href", "action", "srcdoc") or value in ("/asset", "#"), page
