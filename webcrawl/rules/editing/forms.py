@@ -138,6 +138,6 @@ def set_from_form(draft: Draft, at: Location, kind: str, typed: str) -> None:
             at, {name: _as_value(value) if kind == "pairs" or value[:2] == '{"' else value for name, value in pairs}
         )
     elif kind == "lines":
-        draft.set(at, lines)
+        draft.set(at, lines if len(lines) > 1 else lines[0])
     else:
         draft.set(at, typed.strip() if kind in ("text", "choice") else _as_value(typed.strip()))
