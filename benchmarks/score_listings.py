@@ -8,36 +8,33 @@ import argparse
 import json
 import time
 from pathlib import Path
+from typing import Any
 
 from webcrawl.engine.preview import preview_file
-from webcrawl.rules.documents.base import Reading
-from webcrawl.rules.documents.html import HtmlDocument
+from webcrawl.rules.errors import PageError
 from webcrawl.rules.interface import Response
 from webcrawl.rules.loading import load_rules
-from webcrawl.rules.suggest.lists import find_lists
+from webcrawl.rules.proposing import propose_rules
 
 
-def judge(page, body, example):
-    """What is wrong with the proposal, if anything, and the seconds that it took, parsing included."""
+def judge(page: dict[str, Any], body: bytes, example: str | None) -> tuple[str | None, float]:
+    """What is wrong with what `webcrawl suggest` would print, if anything, and the seconds that it took."""
     content_type = f"text/html; charset={page['encoding']}"
     started = time.process_time()
-    document = HtmlDocument(Response(page["url"], body, content_type, time.time()), Reading())
-    guesses = find_lists(document, example=example)
+    try:
+        rules, _ = propose_rules(page["url"], Response(page["url"], body, content_type, time.time()), example)
+    except PageError as error:
+        return error.cause, 0.0
     seconds = time.process_time() - started
-    if not guesses:
-        return "no list", seconds
-    extract = {"selector": guesses[0].selector, "fields": guesses[0].fields}
-    spider = load_rules(json.dumps({"name": "score", "source": {"url": page["url"]}, "extract": extract})).spider()
-    records = preview_file(spider, body, url=None, content_type=content_type).records
+    records = preview_file(load_rules(json.dumps(rules)).spider(), body, url=None, content_type=content_type).records
     wanted = [record["title"] for record in page["first"]]
-    titles = [record.data["title"] for record in records[: len(wanted)]]
+    titles = [(record.data or {}).get("title") for record in records[: len(wanted)]]
     if titles == wanted and abs(len(records) - page["count"]) <= page["count"] / 10:
         return None, seconds
-    rule = f"{extract['selector']} / {extract['fields']['title']}"
-    return f"{len(records)} of {page['count']} records by {rule}\n    got    {titles}\n    wanted {wanted}", seconds
+    return f"{len(records)} of {page['count']} records\n    got    {titles}\n    wanted {wanted}", seconds
 
 
-def main():
+def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("folder", type=Path)
     folder = parser.parse_args().folder

@@ -16,7 +16,7 @@ def delete_runs(spider: Spider, runs: Sequence[Run]) -> None:
     if not runs:
         return
     # No run of the spider may commit meanwhile, or it could refer to a body that is being removed.
-    list(Spider.objects.select_for_update().filter(pk=spider.pk))
+    list(Spider.objects.select_for_update(no_key=True).filter(pk=spider.pk))
     list(spider.runs.select_for_update().filter(state__in=Run.ACTIVE).order_by("pk"))
     for run in runs:
         for model in (Item, Page, Mark, Memory):
@@ -42,6 +42,6 @@ def _delete_unused(
 
 @transaction.atomic
 def delete_spider(spider: Spider) -> None:
-    list(Spider.objects.select_for_update().filter(pk=spider.pk))
+    list(Spider.objects.select_for_update(no_key=True).filter(pk=spider.pk))
     delete_runs(spider, list(spider.runs.all()))
     spider.delete()

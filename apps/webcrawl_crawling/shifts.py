@@ -23,6 +23,8 @@ from webcrawl_crawling.frontier import DatabaseFrontier
 from webcrawl_runs import leases
 from webcrawl_runs.models import Memory, Run, Shift
 
+MAX_SLEEP_SECONDS = 24 * 3600
+
 logger = logging.getLogger(__name__)
 
 
@@ -77,6 +79,7 @@ def _hand_back(shift: Shift, rules: Rules, wake_at: float) -> None:
         leases.end_shift(run)
         if run.waiting and not run.stopped_by:
             report, now = run.report, time.time()
+            wake_at = min(wake_at, now + MAX_SLEEP_SECONDS)
             if limit := rules.runtime.max_seconds:
                 wake_at = min(wake_at, now + limit - report.active_seconds)
             report.active_seconds += max(0.0, wake_at - now)  # Waiting for a site counts towards max_seconds.

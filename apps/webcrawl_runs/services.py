@@ -74,6 +74,7 @@ def resume_run(run_id: int, by: str, *, foreground: bool = False) -> Run:
             f"Run {run.pk} is {run.state}, not paused, so it cannot resume. Start a new run if it has ended."
         )
     refuse_if_foreground(run, foreground, "Repeat that command to resume it.")
+    run.reason = ""
     return _move(run, Run.State.QUEUED, f"Resumed by {by}.")
 
 

@@ -17,6 +17,7 @@ V = TypeVar("V")
 KEEP_SECONDS = 3600
 KEEP_BYTES = 100_000_000
 MAX_LINKS = 5
+PATIENCE_SECONDS = 3
 
 
 class Recent(Generic[K, V]):
@@ -54,5 +55,11 @@ def preview_spider(
 ) -> Preview:
     """Raises PageError."""
     return preview.preview_site(
-        spider, settings.ALLOW_NETWORKS, max_links=links, cache=_answers, fresh=fresh, pages=pages
+        spider,
+        settings.ALLOW_NETWORKS,
+        max_links=links,
+        cache=_answers,
+        fresh=fresh,
+        pages=pages,
+        patience_seconds=PATIENCE_SECONDS,
     )

@@ -142,3 +142,9 @@ def test_the_websocket_sends_snapshots_to_those_who_may_watch(site, server):
             seen.append(json.loads(socket.recv(30)))
     counts = [snapshot["counts"]["items"] for snapshot in seen]
     assert (counts, counts[-1], len(set(counts)) > 2) == (sorted(counts), 20, True)
+
+
+def test_a_preview_does_not_sit_out_a_slow_sites_pace(site, server):
+    site.serve("/robots.txt", "User-agent: *\nCrawl-delay: 2")
+    shown = server.api("POST", "preview/", {"rules": shop(site, 5)}).json()
+    assert ([item["title"] for item in shown["items"]][::4], len(shown["unopened"]) >= 3) == (["0", None], True)

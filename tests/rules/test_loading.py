@@ -29,6 +29,8 @@ def problems(text):
         ("    title:\n      path: div #x\n", 6, 'quotes: "div #x"'),
         ("    title: h1\n    title: h2\n", 6, "already set on line 5"),
         ("    title: {value: {query}}\n", 5, 'quotes: "{query}"'),
+        ("    title:\xa0h1\n    other: h2\n", 6, "no-break spaces"),
+        ("    title: h1\n```\n", 6, "backticks"),
         ("\ttitle: h1\n", 5, "spaces, not tabs"),
         ("    title: 'h1\n    other: h2\n", 5, "not valid YAML"),
         ("    title:\n", 5, "A field is a path"),

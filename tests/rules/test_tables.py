@@ -75,3 +75,10 @@ def test_rows_and_columns_that_are_easy_to_lose():
     ]
     one = "<table><tr><th>A<tr><td><table><tr><td>x</table></table>"
     assert read(f"<div>{one * 2}</div>", None, table="div") == read(one * 2, None, table="table") == [{"A": "x"}] * 2
+
+
+def test_a_heading_that_a_cell_repeats_for_phones_is_not_its_value():
+    table = "<tr><th>Name<th>Kind<tr><td><b>Name:</b> <a>Lamp</a><td><b>Kind</b>"
+    assert (
+        rows(table) == rows(table, {"Name": "column:Name", "Kind": "column:Kind"}) == [{"Name": "Lamp", "Kind": "Kind"}]
+    )

@@ -75,7 +75,7 @@ def preview_file(spider: RulesSpider, body: bytes, *, url: str | None, content_t
     async def read_file(_: Request) -> Response:
         return Response(request.url, body, content_type, time.time())
 
-    return asyncio.run(_Previewer(spider, read_file, max_links=0).run(request, range(1)))
+    return asyncio.run(_Previewer(spider, read_file, max_links=0, patience_seconds=0).run(request, range(1)))
 
 
 def preview_site(
@@ -86,21 +86,23 @@ def preview_site(
     cache: Cache,
     fresh: bool = False,
     pages: range = range(1),
+    patience_seconds: float = 30,
 ) -> Preview:
     """`pages` counts the source's pages from 0, and `max_links` is for each. Raises PageError if one cannot be read."""
 
     async def run() -> Preview:
         async with _visiting(spider, allowed, cache, fresh) as obtain:
-            return await _Previewer(spider, obtain, max_links).run(next(spider.start()), pages)
+            return await _Previewer(spider, obtain, max_links, patience_seconds).run(next(spider.start()), pages)
 
     return asyncio.run(run())
 
 
 class _Previewer:
-    def __init__(self, spider: RulesSpider, obtain: Obtain, max_links: int) -> None:
+    def __init__(self, spider: RulesSpider, obtain: Obtain, max_links: int, patience_seconds: float) -> None:
         self.spider = spider
         self.obtain = obtain
         self.max_links = max_links
+        self.patience_seconds = patience_seconds
         self.marks: dict[bytes, bytes] = {}
         self.results: list[Result] = []
         self.preview = Preview()
@@ -148,7 +150,7 @@ class _Previewer:
             return result
 
     async def _follow(self, pending: list[Request]) -> None:
-        """Depth first, so that the first rows are whole."""
+        """Depth first, so that the first rows are whole. Once a link is open, the others get only so much time."""
         deadline, room = time.monotonic() + self.spider.rules.runtime.timeout, self.max_links
         while pending:
             request, room = pending.pop(), room - 1
@@ -159,5 +161,6 @@ class _Previewer:
             except TimeoutError:
                 self.preview.unopened.append(request.url)
                 result = self._resolve(self.spider.give_up(request, _NOT_OPENED, time.time()))
+            deadline = min(deadline, time.monotonic() + self.patience_seconds)
             self.results.append(result)
             pending += reversed(result.requests)

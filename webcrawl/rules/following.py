@@ -60,12 +60,12 @@ class Follower:
                 longer["origins"] = {other: origin for other, origin in longer["origins"].items() if other != name}
         longer["position"] = position
         longer["url"] = document.response.url
-        if step.children or row["todo"]:
+        if step.children or row["links"]:
             if found := [name for name in self.mapped if values.get(name) is not None]:
                 longer["origins"] = row.get("origins", {}) | {name: [document.base, document.locale] for name in found}
             here = [document.base, document.link_encoding]
-            later = [[link[0], *here] if values.get(self._link_field(link)) else link for link in row["todo"]]
-            longer["todo"] = [[child.number, *here] for child in step.children] + later
+            later = [[link[0], *here] if values.get(self._link_field(link)) else link for link in row["links"]]
+            longer["links"] = [[child.number, *here] for child in step.children] + later
         return longer
 
     def _link_field(self, link: Link) -> str:
@@ -73,11 +73,11 @@ class Follower:
         return (follow and follow.field) or ""
 
     def advance(self, row: Row, harvest: Harvest) -> None:
-        while row["todo"]:
-            (number, base, encoding), *rest = row["todo"]
+        while row["links"]:
+            (number, base, encoding), *rest = row["links"]
             step = self.steps[number]
             row = row.copy()
-            row["todo"] = rest
+            row["links"] = rest
             if requests := self._open_links(step, row, base, encoding):
                 harvest.requests += requests
                 return
@@ -116,7 +116,7 @@ class Follower:
             "values": {name: value for name, value in row["values"].items() if name in needed},
             "position": row["position"],
             "url": row["url"],
-            "todo": [],
+            "links": [],
         }
         if "params" in row:
             entry["params"] = row["params"]

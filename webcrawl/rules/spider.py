@@ -70,7 +70,7 @@ class RulesSpider:
 
     def start(self) -> Iterator[Request]:
         for index, (url, chosen) in enumerate(self.starts):
-            row: Row = {"values": {}, "position": ordinal(index), "url": "", "todo": []}
+            row: Row = {"values": {}, "position": ordinal(index), "url": "", "links": []}
             if chosen:
                 row["params"] = chosen
             request = self.follower.open_chain(self.steps[0], row, url, NO_BASE, "utf-8")

@@ -14,7 +14,7 @@ class Row(TypedDict):
     values: dict[str, Any]
     position: str
     url: str
-    todo: list[Link]
+    links: list[Link]
     params: NotRequired[dict[str, Any]]
     """What the list params stand for in this row's start URL."""
     page: NotRequired[str]

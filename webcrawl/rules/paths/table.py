@@ -29,7 +29,15 @@ class Row:
         return self.cells[index] if index < len(self.cells) else None
 
     def as_record(self) -> dict[str, Any]:
-        return {name: (cell := self.cell(index)) and visible_text(cell) for name, index in self.columns.items()}
+        cells = ((name, self.cell(index)) for name, index in self.columns.items())
+        return {name: cell and _without_label(visible_text(cell), cell, self.columns) for name, cell in cells}
+
+
+def _without_label(text: str, cell: LexborNode, columns: Container[str]) -> str:
+    """Tables made for phones repeat the heading inside each cell, and hide it on a wide screen."""
+    label = visible_text(first) if (first := next(cell.iter(), None)) else ""
+    is_label = label != text and label.rstrip(":： ") in columns
+    return text.removeprefix(label).lstrip() if is_label else text
 
 
 class TablePath(Path):
@@ -74,7 +82,7 @@ class ColumnPath(Path):
     def all(self, document: Document, node: Row) -> list[Any]:
         for cell in self.nodes(document, node):
             if (value := self.read(cell)) is not None:
-                return [value]
+                return [_without_label(value, cell, node.columns)]
             # `column:Name::attr(href)` means the links inside the cell.
             return [value for value in map(self.read, cell.css("*")) if value is not None]
         return []
