@@ -21,6 +21,11 @@ RULES = [
     ({"all": "body"}, {}),
     ({"menu": "nav a | list", "after": "nav + main"}, {}),
     ({"has": "body:has(.m) h1", "x": "//nav//a"}, {}),
+    (
+        {"t": "//main//h1/text()", "x": "//*[@class='x']//text() | list", "in": "//div[@class='wrap']//a/@href | list"},
+        {},
+    ),
+    ({"t": "//h1/text()", "x": "//*[@class='x'] | list", "in": "//div[@class='wrap']//a/@href | list"}, {}),
     ({"menu": "page:.m"}, {"selector": "main"}),
 ]
 
@@ -49,7 +54,7 @@ def test_only_blocks_that_the_rules_cannot_see_are_spared():
 
     assert spared({"t": "h1"}) == [MENU, FOOT]
     assert spared({"t": "footer p"}) == [MENU, f"<ol>{LINKS}</ol>"]
-    assert spared({"t": "a"}) == spared({"t": "body"}) == spared({"t": "//h1"}) == []
+    assert spared({"t": "a"}) == spared({"t": "body"}) == spared({"t": "//h1[. = 1]"}) == []
 
 
 @pytest.mark.parametrize(("fields", "keys"), RULES, ids=range(len(RULES)))

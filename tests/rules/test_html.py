@@ -1,6 +1,14 @@
+import random
+
 import pytest
 
 from tests.support.rules import preview, read, value
+from webcrawl.rules.documents.base import Reading
+from webcrawl.rules.documents.html import HtmlDocument, visible_text
+from webcrawl.rules.interface import Response
+from webcrawl.rules.paths.base import Scope
+from webcrawl.rules.paths.compiler import compile_path
+from webcrawl.rules.paths.xpath import from_xpath
 
 CARDS = """<h1>Lamps</h1>
 <div class=card id=a><h2>A</h2><span class="price">1</span><ul><li>x</li><li><b>y</b></li></ul></div><p>after a</p>
@@ -183,3 +191,36 @@ def test_jsonld_lists_every_entity_and_undoes_html_escapes():
 
 def test_an_icons_title_is_not_text():
     assert value("<p>a<svg><title>icon</title></svg>b", "p") == "ab"
+
+
+def test_an_xpath_that_runs_as_css_finds_what_it_finds_as_xpath():
+    chance, translated = random.Random(6), 0
+    openings = ["<div>", "<p class=a>", "<div class='a B'>", "<b type=A>", "<p id=x class=b>", "<b type>"]
+    tests = [
+        "",
+        "",
+        "",
+        "[1]",
+        "[2]",
+        "[@class='a']",
+        '[@type="a"]',
+        "[@type]",
+        "[contains(@class, 'b')]",
+        "[starts-with(@class,'a ')]",
+    ]
+    for _ in range(3000):
+        page = "".join(chance.choices([*openings, "</div>", "</p>", "</b>", "x ", " y", "<!-- -->"], k=25))
+        document = HtmlDocument(Response("http://e.com/", page.encode(), "text/html", 0), Reading())
+        steps = [
+            chance.choice(["/", "//", "//"])
+            + chance.choice(["div", "p", "b", "*"])
+            + "".join(chance.choices(tests, k=2))
+            for _ in range(chance.randint(1, 3))
+        ]
+        text = chance.choice(["", "."]) + "".join(steps) + chance.choice(["", "/@class", "/text()"])
+        record = chance.choice([None, document.root.css_first("div")])
+        scope, node = Scope("html", "html", in_record=record is not None), record or document.root
+        path = compile_path(text, scope)
+        translated += path.reach is not None
+        assert path.all(document, node) == from_xpath(text, scope, visible_text).all(document, node), (text, page)
+    assert translated > 1000

@@ -28,8 +28,6 @@ _USED_BY = {
     "next_link": {"selector", "path"},
 }
 
-REPEATED_ROWS = "a page repeated an earlier page's rows"
-REPEATED_LINK = "the next link led back to an earlier page"
 NOT_FOUND = "the next page does not exist"
 UNREADABLE = "a page could not be read"
 
@@ -111,7 +109,7 @@ class Pager:
             and str(place["at"]) not in re.findall(r"\d+", response.url)
         ):
             return End("the next page redirected to another page") if str(place["at"]) in request.url else None
-        return None if response.body and not response.body.isspace() else End("a page was empty")
+        return End("a page had no content") if response.status == 204 else None
 
     def after(self, place: Place, document: Document, signs: dict[str, Any], row_count: int) -> Place | End:
         more = _says_more(signs["while"]) if "while" in signs else None

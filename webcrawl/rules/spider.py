@@ -1,6 +1,5 @@
 """Compiled rules as a spider. Previews and runs both read pages through this one class."""
 
-import re
 from collections.abc import Iterator, Mapping, Set
 from functools import partial
 from typing import Any
@@ -8,9 +7,10 @@ from zoneinfo import ZoneInfo
 
 from webcrawl import __version__
 from webcrawl.rules import paging
+from webcrawl.rules.chains import REPEATED_ROWS, Repeats, check_shape
 from webcrawl.rules.documents import open_document
 from webcrawl.rules.documents.base import Document, Reading
-from webcrawl.rules.errors import DISALLOWED, NOT_A_PAGE, ConversionError, PageError, RulesError, excerpt
+from webcrawl.rules.errors import DISALLOWED, NOT_A_PAGE, ConversionError, PageError, RulesError
 from webcrawl.rules.extractor import Extractor
 from webcrawl.rules.finishing import Finisher
 from webcrawl.rules.following import Follower, Harvest, with_nulls
@@ -26,7 +26,7 @@ from webcrawl.rules.steps import Step, compile_steps
 from webcrawl.rules.trail import Chain, Row, Trail, ordinal
 from webcrawl.rules.urls import host_of
 from webcrawl.rules.values import digest
-from webcrawl.rules.walking import Walk
+from webcrawl.rules.walking import LEFT_THE_SITE, Walk
 
 MOBILE_AGENT = f"Mozilla/5.0 (Linux; Android 14; Mobile) webcrawl/{__version__}"
 
@@ -88,10 +88,10 @@ class RulesSpider:
         document = open_document(response, step.kind_for(response), self.reading, boilerplate)
         extractor, signs = step.reader(document.kind)
         if "chain" in trail:
-            _check_shape(trail["chain"], document)
+            check_shape(trail["chain"], document)
         result = Result()
         try:
-            walked = self._walk_on(trail, document) if self.walk and not step.follow else []
+            walked = self.walk.requests(trail, document, self.hosts) if self.walk and not step.follow else []
             wanted = step.follow or self.when is None or self.when.matches(response.url)
         except ConversionError as error:
             raise PageError("A pattern is too slow", str(error)) from error
@@ -118,19 +118,16 @@ class RulesSpider:
             rows, result.field_errors, result.note = [], [], ""
         row_count = len(rows) if described else int(not wanted)
         following = step.pager.after(chain, document, signs.read(document, result.field_errors), row_count)
-        mark = _Marks(step, trail)
-        by_link = step.pager.placeholder is None
-        result.marks = dict.fromkeys(map(mark, [described, *([request.url, response.url] if by_link else [])]), b"")
-        next_mark = mark(following["at"]) if by_link and not isinstance(following, End) else b""
+        addresses = [] if step.pager.placeholder else [request.url, response.url]
+        repeats = Repeats(trail, described, addresses, following)
+        result.marks = dict(repeats.leaves)
 
         def answer(seen: Mapping[bytes, bytes]) -> Result | Question:
-            if described and mark(described) in seen:
+            if (verdict := repeats.judge(seen)) is REPEATED_ROWS:
                 result.field_errors = []
-                return conclude([], End(paging.REPEATED_ROWS))
-            leads_back = next_mark in seen or next_mark in result.marks
-            return conclude(rows, End(paging.REPEATED_LINK) if leads_back else following)
+            return conclude([] if verdict is REPEATED_ROWS else rows, verdict)
 
-        return Question([mark(described), next_mark], answer) if chain["count"] > 1 else answer({})
+        return Question(repeats.asks, answer) if chain["count"] > 1 else answer({})
 
     def _end_chain(self, request: Request, end: End, now: float, excuse: str = "") -> Result | Question:
         trail: Trail = request.meta
@@ -152,7 +149,7 @@ class RulesSpider:
                 request, End(paging.NOT_FOUND), now, f"This page is past the last one ({error.cause})."
             )
         result, harvest, document = Result(), Harvest(), self._no_page(request, now)
-        if "depth" in trail and (is_gone or error.cause in (NOT_A_PAGE, DISALLOWED, _LEFT_THE_SITE)):
+        if "depth" in trail and (is_gone or error.cause in (NOT_A_PAGE, DISALLOWED, LEFT_THE_SITE)):
             result.excuse = error.message
         else:
             if error.cause == DISALLOWED:
@@ -223,48 +220,6 @@ class RulesSpider:
         for row in harvest.rows:
             self.finisher.finish(row, document, self.follower.params_for(row), result)
         return result
-
-    def _walk_on(self, trail: Trail, document: Document) -> list[Request]:
-        assert self.walk is not None
-        host = host_of(document.response.url)
-        home = trail.get("home", "") if "depth" in trail else host
-        hosts = self.hosts if not home or home in self.hosts else self.hosts | {home}
-        if "depth" in trail and not _PAGE_TYPE.search(media_type := document.response.content_type):
-            raise PageError(NOT_A_PAGE, f"This is a file ({media_type}), which a walk leaves out.")
-        if host not in hosts:
-            raise PageError(_LEFT_THE_SITE, f"The link redirects to {host}, and a walk stays on the start hosts.")
-        onward: Trail = {"step": 0, "row": trail["row"], "depth": trail.get("depth", 0) + 1}
-        if hosts is not self.hosts:
-            onward["home"] = home
-        if self.walk.depth is not None and onward["depth"] > self.walk.depth:
-            return []
-        # Under a depth limit each level waits for the one before, so a page is always met at its least depth.
-        deferred = self.walk.depth is not None
-        return [Request(url, meta=onward, deferred=deferred) for url in self.walk.links(document, hosts)]
-
-
-_PAGE_TYPE = re.compile("^$|html|xml|json", re.IGNORECASE)
-_LEFT_THE_SITE = "Redirected to another site"
-
-
-class _Marks:
-    """Names what one chain has seen, apart from every other chain."""
-
-    def __init__(self, step: Step, trail: Trail) -> None:
-        self.chain = (step.number, trail["row"]["position"])
-
-    def __call__(self, seen: str) -> bytes:
-        return digest(self.chain, seen)
-
-
-def _check_shape(chain: Chain, document: Document) -> None:
-    shape = "a JSON list" if isinstance(document.root, list) else document.kind.upper()
-    if shape != (first := chain.setdefault("shape", shape)):
-        raise PageError(
-            "Not like the first page",
-            f"The first page was {first}, and this one is {shape}. It begins {excerpt(document.decode(), 200)}. "
-            "If that is an error or a sign-in page, lower runtime.rate_limit or check the request.",
-        )
 
 
 def _identity(request: Request, response: Response) -> str:

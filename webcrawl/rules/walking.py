@@ -5,9 +5,12 @@ from collections.abc import Iterator, Set
 
 from webcrawl.rules.documents.base import Document
 from webcrawl.rules.documents.html import HtmlDocument
+from webcrawl.rules.errors import NOT_A_PAGE, PageError
+from webcrawl.rules.interface import Request
 from webcrawl.rules.patterns import Pattern
 from webcrawl.rules.problems import Problems
 from webcrawl.rules.schema import Links
+from webcrawl.rules.trail import Trail
 from webcrawl.rules.urls import host_of, request_url
 
 _FILE = re.compile(
@@ -15,6 +18,8 @@ _FILE = re.compile(
     r"|mp[34]|msi|od[pst]|ogg|pdf|png|pptx?|rar|rpm|svg|tar|tgz|tiff?|ttf|wav|webm|webp|whl|woff2?|xlsx?|xz|zip)(?:\?|$)",
     re.IGNORECASE,
 )
+_PAGE_TYPE = re.compile("^$|html|xml|json", re.IGNORECASE)
+LEFT_THE_SITE = "Redirected to another site"
 _REMEMBERED = 50_000
 
 
@@ -29,7 +34,24 @@ class Walk:
                     patterns.append(Pattern(text))
         self._verdicts: dict[str, bool] = {}
 
-    def links(self, document: Document, hosts: Set[str]) -> Iterator[str]:
+    def requests(self, trail: Trail, document: Document, start_hosts: Set[str]) -> list[Request]:
+        """Raises PageError if the link to this page should not have been taken after all."""
+        host = host_of(document.response.url)
+        home = trail.get("home", "") if "depth" in trail else host
+        hosts = start_hosts if not home or home in start_hosts else start_hosts | {home}
+        if "depth" in trail and not _PAGE_TYPE.search(media_type := document.response.content_type):
+            raise PageError(NOT_A_PAGE, f"This is a file ({media_type}), which a walk leaves out.")
+        if host not in hosts:
+            raise PageError(LEFT_THE_SITE, f"The link redirects to {host}, and a walk stays on the start hosts.")
+        onward: Trail = {"step": 0, "row": trail["row"], "depth": trail.get("depth", 0) + 1}
+        if hosts is not start_hosts:
+            onward["home"] = home
+        if self.depth is not None and onward["depth"] > self.depth:
+            return []
+        # Under a depth limit each level waits for the one before, so a page is always met at its least depth.
+        return [Request(url, meta=onward, deferred=self.depth is not None) for url in self._links(document, hosts)]
+
+    def _links(self, document: Document, hosts: Set[str]) -> Iterator[str]:
         if not isinstance(document, HtmlDocument):
             return
         anchors = document.root.css("a[href], area[href]")

@@ -11,6 +11,7 @@ from webcrawl.rules.paths.embedded import EmbeddedPath
 from webcrawl.rules.paths.json import JsonPath
 from webcrawl.rules.paths.jsonld import JsonLdPath
 from webcrawl.rules.paths.readers import choose_reader, split_suffix
+from webcrawl.rules.paths.simple_xpath import simple_xpath
 from webcrawl.rules.paths.table import ColumnPath, InRow
 
 _XPATH = re.compile(r"xpath:|\(*\.{0,2}/")
@@ -50,9 +51,14 @@ def compile_path(text: str, scope: Scope, want: Want = "text") -> Path:
     is_xpath = bool(_XPATH.match(selector))
     if scope.node == "html" and not is_xpath and lexbor_accepts(selector):
         return LexborPath(selector, read, in_record=scope.in_record)
-    from webcrawl.rules.paths.xpath import from_css, from_xpath  # Spares most crawls the import of lxml.
 
-    return from_xpath(selector, scope, read) if is_xpath else from_css(selector, scope, read)
+    def on_lxml() -> Path:
+        from webcrawl.rules.paths.xpath import from_css, from_xpath  # Spares most crawls the import of lxml.
+
+        return from_xpath(selector, scope, read) if is_xpath else from_css(selector, scope, read)
+
+    is_on_html = is_xpath and scope.node == "html"
+    return (simple_xpath(selector, read, on_lxml, in_record=scope.in_record) if is_on_html else None) or on_lxml()
 
 
 class _PageUrl(Path):

@@ -14,7 +14,7 @@ from webcrawl.rules.paths.readers import Reader
 SCOPE = ":scope"
 _LOOKS_INSIDE = re.compile(r":(has|empty|blank|lexbor-contains)", re.IGNORECASE)
 _TOKEN = re.compile(r"""'[^']*'|"[^"]*"|\\[0-9a-fA-F]{1,6} ?|\\.|[][(),\s>+~]""")
-_RECORD = "data-webcrawl-record"
+RECORD = "data-webcrawl-record"
 
 
 def lexbor_accepts(selector: str) -> bool:
@@ -39,9 +39,17 @@ def _confined(selector: str) -> str | None:
     for start, end in pairwise(cuts):
         part = selector[start + 1 : end].strip()
         if at := next(_top_level(part, " \t\n>+~"), 0):
-            part, is_changed = f"[{_RECORD}] {part}, {part[:at]}[{_RECORD}]{part[at:]}", True
+            part, is_changed = f"[{RECORD}] {part}, {part[:at]}[{RECORD}]{part[at:]}", True
         parts.append(part)
     return ", ".join(parts) if is_changed else None
+
+
+def select_within(node: LexborNode, selector: str) -> list[LexborNode]:
+    """The selector names the node by the attribute RECORD, as lexbor has no :scope."""
+    node.attrs[RECORD] = ""
+    found = node.css(selector)
+    del node.attrs[RECORD]
+    return found
 
 
 class LexborPath(Path):
@@ -58,12 +66,7 @@ class LexborPath(Path):
     def nodes(self, document: Document, node: LexborNode) -> list[Any]:
         if self.selector == SCOPE:
             return [node]
-        if self.confined:
-            node.attrs[_RECORD] = ""
-            found = node.css(self.confined)
-            del node.attrs[_RECORD]
-        else:
-            found = node.css(self.selector)
+        found = select_within(node, self.confined) if self.confined else node.css(self.selector)
         if len(found) < 2:
             return found
         if self.confined or "," in self.selector:  # lexbor lists an element once for each part that it matches.
