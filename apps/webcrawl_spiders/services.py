@@ -30,7 +30,10 @@ def save_spider(text: str, user: User | None, spider: Spider | None = None, *, b
             Spider.objects.filter(pk=spider.pk).update(name=name)  # Also the lock that orders two saves.
             spider.name = name
             if based_on is not None and (latest := spider.latest_version().number) != based_on:
-                raise Conflict(f"Someone saved version {latest} while you edited. Copy your changes, then reload.")
+                raise Conflict(
+                    f"Someone saved version {latest} while you edited. "
+                    "Save again to replace it, or discard your draft to see it."
+                )
             return _add_version(spider, loaded, user)
     except IntegrityError as error:
         raise Conflict(f"A spider named {name!r} already exists. Choose another name, or edit that one.") from error

@@ -6,6 +6,7 @@
   let isNew = true;
 
   function hover(element, { scroll = false } = {}) {
+    if (element === hovered && !scroll) return;
     hovered?.removeAttribute("data-wc-hover");
     hovered = element;
     hovered?.setAttribute("data-wc-hover", "");
@@ -31,6 +32,7 @@
       }
     }
     for (const id of next) part(id)?.setAttribute("data-wc-next", "");
+    if (isNew) hideOverlays();
     if (isNew) reveal(document.querySelector("[data-wc-record], [data-wc-field]"));
     isNew = false;
   }
@@ -39,6 +41,22 @@
   const isShown = (element) => element.getClientRects().length > 0;
   const holdsValue = (element) =>
     element.matches("img, .wc-tree div") || [...element.childNodes].some((node) => node.nodeType === 3 && node.data.trim());
+
+  // What a person sees at the pointer, through the empty links and layers that sites lay over their cards.
+  function under({ clientX, clientY }) {
+    const stack = document.elementsFromPoint(clientX, clientY).filter((element) => element.matches("body [data-wc]"));
+    return stack.find((element) => holdsValue(element) && (element === stack[0] || !element.contains(stack[0]))) ?? stack[0];
+  }
+
+  // Consent dialogs and the like, which only the site's own script could close.
+  function hideOverlays() {
+    for (const x of [0.5, 0.1]) for (const y of [0.5, 0.95]) {
+      for (const element of document.elementsFromPoint(innerWidth * x, innerHeight * y)) {
+        const isPage = element.querySelector("[data-wc-record]") || element.textContent.length * 2 > document.body.textContent.length;
+        if (!isPage && getComputedStyle(element).position === "fixed") element.style.setProperty("display", "none", "important");
+      }
+    }
+  }
 
   function along(step) {
     const all = [...parts.values()];
@@ -63,11 +81,11 @@
     } else return;
     event.preventDefault();
   });
-  addEventListener("mouseover", (event) => hover(event.target.closest?.("body [data-wc]")));
+  addEventListener("mousemove", (event) => hover(under(event)));
   addEventListener("mouseout", (event) => event.relatedTarget || hover(null));
   addEventListener("click", (event) => {
     event.preventDefault();
-    pick(event.target.closest("body [data-wc]"));
+    pick(under(event));
   }, true);
   addEventListener("message", ({ source, data }) => {
     if (source !== parent) return;

@@ -56,12 +56,44 @@ def test_a_rename_reaches_every_mention_and_no_text():
         edits.rename("a", "d")
 
 
-@pytest.mark.parametrize("name", "abc")
-def test_removing_a_field_keeps_the_comments_about_others(name):
-    edits = edits_for(RULES)
-    edits.remove(name)
-    assert name not in parse_yaml(edits.draft.text).data["extract"]["fields"]
-    assert all(comment in edits.draft.text for comment in ("# Top", "# where", "# about b"))
+@pytest.mark.parametrize("seed", range(20))
+def test_each_comment_stays_with_its_key_through_any_edits(seed):
+    chance = random.Random(seed)
+    fields = "".join(
+        f"    # about {name}\n    {name}:\n      path: p  # path of {name}\n      type: int\n" for name in "abcde"
+    )
+    text = f"# about source\nsource:\n  url: http://e.com/\n  pagination: {{param: p}}\n\n# about extract\nextract:\n  fields:\n{fields}# about runtime\nruntime: {{}}\n# the end\n"
+    first_names = {name: name for name in "abcde"}
+    for turn in range(6):
+        edits = edits_for(text)
+        name = chance.choice(list(first_names))
+        match chance.randrange(5):
+            case 0:
+                edits.change(name, "h1 | float")
+            case 1:
+                edits.move(name, chance.randrange(5))
+            case 2:
+                edits.rename(name, f"n{turn}")
+                first_names[f"n{turn}"] = first_names.pop(name)
+            case 3 if len(first_names) > 1:
+                edits.remove(name)
+                del first_names[name]
+            case _:
+                edits.draft.remove(("source", "pagination"))
+                edits.draft.append(("extract", "follow"), {"url": "/x", "extract": {"fields": {f"f{turn}": "p"}}})
+        text = edits.draft.text
+    pairs = [(f"    # about {first}\n    {name}:\n", f"# path of {first}") for name, first in first_names.items()]
+    assert all(above in text and beside in text for above, beside in pairs), text
+    assert all(
+        part in text
+        for part in ("# about source\nsource:", "\n\n# about extract\nextract:", "# about runtime\nruntime:")
+    )
+    assert (text.count("    # about"), text.endswith("# the end\n")) == (len(first_names), True)
+
+
+def test_a_hash_inside_a_text_is_no_comment():
+    text = "description: |\n  one\n  # two\nname: x\n"
+    assert Draft(text).text == text
 
 
 def test_the_form_reaches_every_setting_and_gives_back_what_it_shows():
@@ -69,10 +101,21 @@ def test_the_form_reaches_every_setting_and_gives_back_what_it_shows():
     groups = forms.groups(data, ("extract", "follow", 0, "extract"), "d") + forms.groups(data, ("extract",), "c")
     sections = [one for one in vars(schema).values() if isinstance(one, type) and issubclass(one, schema.Section)]
     keys = {info.alias or name for section in sections for name, info in section.model_fields.items()}
+    for kind in ("map", "dedupe"):
+        groups += [
+            group
+            for group in forms.groups({"transform": {"type": kind}}, ("extract",), None)
+            if group.at[:1] == ("transform",)
+        ]
     shown = {part for group in groups for control in group.controls for part in control.at}
     assert keys - shown == set()
     draft = Draft(RULES)
-    for control in (control for group in groups for control in group.controls if control.value):
+    for control in (
+        control
+        for group in groups
+        for control in group.controls
+        if control.value and control.value not in ("map", "dedupe")
+    ):
         forms.set_from_form(draft, control.at, control.kind, control.value)
     assert load_rules(draft.text).rules == load_rules(RULES).rules
     assert str(load_rules(draft.text).rules.params["v"]) == "1.10"

@@ -137,3 +137,10 @@ def test_pointing_at_a_later_number_still_gives_the_following_page():
 def test_a_next_link_that_is_dead_on_the_last_page_ends_the_chain(dead):
     selector = proposed(f'<a class="next" href="{address(2)}">Next</a>', address(1))
     assert next_urls(f'<a class="next disabled" {dead}>Next</a>', selector, address(LAST)) == []
+
+
+def test_a_link_that_both_says_and_is_named_next_needs_no_page_number():
+    document = HtmlDocument(
+        Response("http://e.com/", b'<a class="next" href="/older.html">Next</a>', "text/html", 0), Reading()
+    )
+    assert find_next_link(document).attrs["href"] == "/older.html"

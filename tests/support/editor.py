@@ -59,6 +59,7 @@ class Editor:
         self.fill(self.page.locator(".fields li .line input").last, name)
 
     def type_rules(self, text):
+        self.page.locator("[data-start]:visible, [data-bench]:visible").wait_for()
         if self.page.get_by_role("button", name="Write YAML").is_visible():
             self.press("Write YAML")
         self.press("YAML", "tab")

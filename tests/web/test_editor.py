@@ -165,6 +165,47 @@ def test_a_field_is_found_by_example_and_adjusted(site, lamps):
     assert site.hits("/") == 1
 
 
+def test_clicks_reach_values_under_overlays_and_stretched_links(site, server, editor):
+    style = "<style>li {position: relative} h2 a::after, .cover {content: ''; position: absolute; inset: 0}</style>"
+    cards = LAMPS.replace("</div></li>", "</div><a class=cover href=/x></a></li>")
+    editor.open(
+        server, site.serve("/", f'{style}{cards}</ul><div style="position: fixed; inset: 0">Cookies?</div>')
+    ).press("Remove all")
+    editor.point(".price")
+    assert editor.names == ["price"]
+
+
+def test_a_slip_changes_nothing_and_keeps_what_was_typed(lamps):
+    lamps.point(".price")
+    before = lamps.text
+    lamps.fill(lamps.page.locator("#path"), "h2[[")
+    expect(lamps.page.locator("[data-toast]")).to_contain_text("not valid CSS")
+    expect(lamps.page.locator("#path")).to_have_value("h2[[")
+    for button, part in [("Point at the records", "h1"), ("Point at the next link", "h2 a")]:
+        lamps.press(button)
+        lamps.point(part)
+        lamps.page.keyboard.press("Escape")
+        lamps.settle()
+    assert lamps.text == before
+
+
+def test_a_click_right_after_typing_is_not_lost(lamps):
+    lamps.point("h2 a")
+    lamps.point(".price")
+    lamps.page.get_by_label("Name of title").fill("lamp")
+    lamps.page.get_by_role("button", name="Remove title").click(delay=300)
+    lamps.settle()
+    assert lamps.names == ["price"]
+
+
+def test_fields_are_proposed_once_a_refused_page_can_be_read(site, server, editor):
+    editor.open(server, site.serve("/", lambda asked: LAMPS if asked.headers["X-Key"] else Reply(status=403)))
+    editor.press("Settings", "tab")
+    editor.page.locator("summary", has_text="Source").click()
+    editor.fill("Headers", "X-Key: 1")
+    assert len(editor.column("title")) == 6
+
+
 def test_it_works_by_keyboard(lamps):
     keyboard = lamps.page.keyboard
     lamps.page.get_by_role("button", name="Fetch again").focus()
@@ -198,7 +239,6 @@ def test_form_picker_and_yaml_are_one_document(site, server, editor, page):
     page.locator("summary", has_text="Source").click()
     editor.fill("Headers", "X-Key: 010")
     editor.press("Filter")
-    page.locator("summary", has_text="Transform 1").click()
     editor.fill("Condition", "price > 4")
     assert (editor.column("lamp"), site.pages[-1].headers["X-Key"]) == (["Lamp number 5", "Lamp number 6"], "010")
     assert all(part in editor.text for part in ("# Mine", "# the shop", "lamp: h2  # its name", "- lamp"))
@@ -285,6 +325,8 @@ def test_a_page_that_cannot_be_used_says_why_and_what_to_do(site, server, editor
         (site.serve("/blocked", Reply(status=403)), "refuses this crawler"),
         (site.serve("/challenge", "<title>Just a moment...</title><p>Checking your browser"), "challenge page"),
         (site.url("/private"), "runtime.robots"),
+        (site.serve("/none", {"results": []}), "holds no data"),
+        (site.serve("/csv", Reply(b"a,b\n1,2", headers={"Content-Type": "text/csv"})), "plain text (text/csv)"),
         (site.serve("/file", b"%PDF-1.7"), "This is a file"),
         (site.serve("/app", '<div id="root"></div><script src="/app.js"></script>'), "Copy as cURL"),
     ]:

@@ -126,7 +126,7 @@ class _Previewer:
         response = preview.pages[0][1]
         preview.url, preview.kind = response.url, self.spider.steps[0].kind_for(response)
         preview.encoding = Document(response, self.spider.reading).detect_encoding()
-        preview.gather(self.results, self.spider.columns)
+        preview.gather(self.results, self.spider.columns, self.spider.rules.runtime.max_items)
         return preview
 
     def _resolve(self, parsed: Result | Question) -> Result:
@@ -146,7 +146,7 @@ class _Previewer:
             return await self._read(request)
         except PageError as error:
             result = self._resolve(self.spider.give_up(request, error, time.time()))
-            result.note = "" if error.status == 404 and result.excuse else f"{request.url}: {error.message}"
+            result.note = f"{request.url}: {result.excuse or error.message}"
             return result
 
     async def _follow(self, pending: list[Request]) -> None:

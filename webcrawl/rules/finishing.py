@@ -16,7 +16,7 @@ from webcrawl.rules.steps import Step
 from webcrawl.rules.trail import Row
 from webcrawl.rules.values import content_digest, digest, is_blank
 
-_NEEDS = {"filter": {"condition"}, "map": {"field", "func"}, "dedupe": {"keys"}}
+TRANSFORM_KEYS = {"filter": {"condition"}, "map": {"field", "func"}, "dedupe": {"keys"}}
 
 
 class Finisher:
@@ -34,8 +34,8 @@ class Finisher:
         self.key = rules.key or next((step for step in self.transforms if isinstance(step, list)), [])
 
     def _compile(self, rules: Transform, params: Mapping[str, Any]) -> Condition | Chain | list[str]:
-        if {name for name in set.union(*_NEEDS.values()) if getattr(rules, name)} != _NEEDS[rules.type]:
-            wanted = " and ".join(f"`{name}`" for name in sorted(_NEEDS[rules.type]))
+        if {name for name in set.union(*TRANSFORM_KEYS.values()) if getattr(rules, name)} != TRANSFORM_KEYS[rules.type]:
+            wanted = " and ".join(f"`{name}`" for name in sorted(TRANSFORM_KEYS[rules.type]))
             raise SettingError(f"A {rules.type} takes {wanted}, and nothing else.")
         if rules.condition:
             return Condition(rules.condition, None if self.known is None else [*self.known, *params])

@@ -24,7 +24,7 @@ class Preview:
     tally: FieldTally = field(default_factory=FieldTally)
     fields: dict[str, dict[str, object]] = field(default_factory=dict)
 
-    def gather(self, results: list[Result], columns: list[str]) -> None:
+    def gather(self, results: list[Result], columns: list[str], max_items: int | None) -> None:
         self.tally = FieldTally(dict.fromkeys(columns, 0))
         self.notes = list(dict.fromkeys(result.note for result in results if result.note))
         taken: set[bytes] = set()
@@ -32,11 +32,16 @@ class Preview:
             self.tally.add_errors(result.field_errors)
             self.filtered += result.filtered
         for record in sorted((record for result in results for record in result.records), key=lambda r: r.position):
+            if len(self.records) == max_items:
+                break
             if record.rejected:
                 self.rejects.append(record)
             elif _claim(record.dedupe_marks, taken) and record.data is not None:
                 self.records.append(record)
                 self.tally.add(record.data)
+        keys = [record.key for record in self.records if record.key and not record.lost_fields]
+        if repeated := len(keys) - len(set(keys)):
+            self.notes.append(f"{repeated:,} of these items have the key of an earlier one.")
         # A field's fill counts only the records whose page for it was opened.
         lost = Counter(name for record in self.records for name in record.lost_fields)
         self.fields = {name: self.tally.report(name, len(self.records) - lost[name]) for name in self.tally.names}

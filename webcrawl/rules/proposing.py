@@ -6,7 +6,7 @@ from typing import Any
 from webcrawl.rules.documents import open_document, sniff
 from webcrawl.rules.documents.base import Document, Reading
 from webcrawl.rules.documents.html import HtmlDocument, visible_text
-from webcrawl.rules.errors import PageError, Problem, RulesError, excerpt
+from webcrawl.rules.errors import NOT_A_PAGE, PageError, Problem, RulesError, excerpt
 from webcrawl.rules.interface import Response
 from webcrawl.rules.loading import load_rules
 from webcrawl.rules.spider import RulesSpider
@@ -43,8 +43,14 @@ def open_as_it_is(response: Response, reading: Reading | None = None) -> Documen
 
 def obstacle(document: Document, suggestion: Suggestion) -> PageError | None:
     """Why a page that could be fetched is still of no use."""
+    body, media_type = document.response.body, document.response.content_type.partition(";")[0]
+    if not suggestion.proposals or not body.strip():
+        return PageError("Nothing there", "The answer holds no data. Check the address, and any search terms in it.")
+    if isinstance(document, HtmlDocument) and b"<" not in body[:4096] and "html" not in media_type:
+        message = f"This is plain text ({media_type or 'of no stated type'}). Use a page in HTML, XML or JSON."
+        return PageError(NOT_A_PAGE, message)
     if isinstance(document, HtmlDocument) and (title := document.root.css_first("title")):
-        is_short = len(document.response.body) < 200_000 and len(visible_text(document.root)) < _CHALLENGE_CHARACTERS
+        is_short = len(body) < 200_000 and len(visible_text(document.root)) < _CHALLENGE_CHARACTERS
         if is_short and _CHALLENGE.search(title.text()):
             return PageError(
                 "Blocked",

@@ -149,10 +149,10 @@ class Source(Sending):
 
 class Transform(Section):
     type: Literal["filter", "map", "dedupe"]
-    condition: Text | None = None
+    condition: Text | None = Field(None, description="Keeps a record if this holds, as in: price > 10 and stock != 0")
     field: Text | None = None
-    func: Text | None = Field(None, description="Processors, as in a field.")
-    keys: OneOrMany[Text] = []
+    func: Text | None = Field(None, description="Processors, as in: strip | lower")
+    keys: OneOrMany[Text] = Field([], description="Records that agree in these fields are duplicates.")
 
 
 class Checks(Section):

@@ -14,10 +14,15 @@ from webcrawl.rules.editing.forms import set_from_form
 from webcrawl.rules.editing.picking import Picker, Selection
 from webcrawl.rules.editing.scene import Scene
 from webcrawl.rules.editing.surface import free_name
+from webcrawl.rules.errors import RulesError
+from webcrawl.rules.loading import load_rules
 from webcrawl.rules.proposing import open_as_it_is
 from webcrawl.rules.suggest.details import suggest_details
 from webcrawl_spiders.editor import starting
 from webcrawl_spiders.editor.stage import Stage, View
+
+# A form passes through states that do not compile, and can mend them.
+_FORM_ACTIONS = ("set", "unset", "transform")
 
 
 class Action(BaseModel):
@@ -84,7 +89,20 @@ def apply(text: str, view: View, action: Action) -> Edit:
     ACTIONS[action.type](edit)
     if "draft" in vars(edit):
         edit.text = edit.draft.text
+    if action.type in _FORM_ACTIONS:
+        edit.text = starting.with_proposal(edit.text, fresh=False)
+    elif "draft" in vars(edit):
+        _refuse_if_broken(edit.text)
     return edit
+
+
+def _refuse_if_broken(text: str) -> None:
+    """Pointing needs rules that compile, so it must not lead to rules that do not."""
+    try:
+        load_rules(text).spider()
+    except RulesError as error:
+        problem = error.problems[0]
+        raise EditError(f"Not changed, because of {problem.path}: {problem.message}") from error
 
 
 def _open(edit: Edit) -> None:
@@ -133,6 +151,12 @@ def _clear(edit: Edit) -> None:
     edit.view.selection = Selection()
 
 
+def _remove(edit: Edit) -> None:
+    if any(child.follow and child.follow.field == edit.name for child in edit.stage.step.children):
+        edit.notes = [f"The fields from the pages behind {edit.name} went with it. Undo brings them back."]
+    edit.fields.remove(edit.name)
+
+
 def _rename(edit: Edit) -> None:
     if (new := edit.action.value.strip()) != edit.name:
         edit.fields.rename(edit.name, new)
@@ -165,8 +189,11 @@ def _follow(edit: Edit) -> None:
     """Steps into the pages behind a field's link. The first time, fields are proposed from several of them."""
     step, name, draft = edit.stage.step, edit.name, edit.draft
     if (text := edit.field_text).reads != "link" and edit.scene.document.kind == "html":
-        name = free_name("url", edit.stage.spider.steps[0].row_names())
-        edit.fields.add(name, text.with_reading("link"))
+        scene, taken = edit.scene, edit.stage.spider.steps[0].row_names()
+        links = (one for one, other in scene.texts.items() if other and other.reads == "link")
+        name = next((one for one in links if scene.parts_of(one) == scene.parts_of(edit.name)), free_name("url", taken))
+        if name not in taken:
+            edit.fields.add(name, text.with_reading("link"))
     if not any(child.follow and child.follow.field == name for child in step.children):
         draft.append((*step.extract_at, "follow"), {"field": name, "extract": {"fields": dict(STAND_IN)}})
         opened = Stage(draft.text, View(step=_step_of(Stage(draft.text, edit.view), name), page=edit.view.page))
@@ -218,7 +245,7 @@ ACTIONS: dict[str, Callable[[Edit], None]] = {
     "rename": _rename,
     "change": _change,
     "move": lambda edit: edit.fields.move(edit.name, edit.action.number),
-    "remove": lambda edit: edit.fields.remove(edit.name),
+    "remove": _remove,
     "follow": _follow,
     "set": lambda edit: set_from_form(edit.draft, _place(edit), edit.action.kind, edit.action.value),
     "unset": _remove_section,

@@ -3,7 +3,7 @@
 from typing import Any
 
 from webcrawl.rules import proposing
-from webcrawl.rules.editing.draft import EditError
+from webcrawl.rules.editing.draft import Draft, EditError, value_at
 from webcrawl.rules.editing.surface import free_name
 from webcrawl.rules.errors import PageError, RulesError
 from webcrawl.rules.importers import NotImportable, import_rules
@@ -20,7 +20,9 @@ _NO_FIELDS = Proposal("", 1, {"fields": {"url": "page:url"}})
 def from_address(typed: str) -> tuple[str, list[str]]:
     if typed.lstrip().startswith("curl"):
         return from_import(typed, "")
-    return _with_proposal(rules_for(proposing.typed_url(typed), _NO_FIELDS, None)), []
+    rules = rules_for(proposing.typed_url(typed), _NO_FIELDS, None)
+    del rules["key"]
+    return with_proposal(_named(rules), fresh=True), []
 
 
 def from_import(text: str, url: str) -> tuple[str, list[str]]:
@@ -32,19 +34,27 @@ def from_import(text: str, url: str) -> tuple[str, list[str]]:
         except RulesError:
             raise EditError(str(error)) from error
     notes = [f"Imported a {imported.kind}.", *imported.left_out]
-    return (_with_proposal if imported.rules["extract"] == _NO_FIELDS.extract else _named)(imported.rules), notes
+    return with_proposal(_named(imported.rules), fresh=True), notes
 
 
-def _with_proposal(rules: dict[str, Any]) -> str:
-    """If the page cannot be used, the rules stay bare: the editor then says why, and their settings can be changed."""
-    spider = load_rules(dump_yaml(rules)).spider()
-    rules.pop("key", None)
+def with_proposal(text: str, *, fresh: bool) -> str:
+    """Gives bare rules their fields. While the page cannot be used they stay bare, and the editor says why."""
     try:
-        suggestion, _ = show(previews.first_page(spider, fresh=True), spider.reading).findings
-    except PageError:
-        return _named(rules)
-    proposed = rules_for(next(spider.start()).url, suggestion.proposals[0], suggestion.pagination)
-    return _named(rules | proposed | {"name": rules["name"], "source": proposed["source"] | rules["source"]})
+        loaded = load_rules(text)
+        if loaded.parsed.data["extract"] != _NO_FIELDS.extract:
+            return text
+        spider = loaded.spider()
+        suggestion, obstacle = show(previews.first_page(spider, fresh=fresh), spider.reading).findings
+    except (RulesError, PageError):
+        return text
+    if obstacle:
+        return text
+    proposed, draft = rules_for("", suggestion.proposals[0], suggestion.pagination), Draft(text)
+    for at in (("source", "pagination"), ("key",)):
+        if draft.get(at) is None and (value := value_at(proposed, at)):
+            draft.set(at, value)
+    draft.set(("extract",), proposed["extract"])
+    return draft.text
 
 
 def _named(rules: dict[str, Any]) -> str:

@@ -19,7 +19,7 @@ from webcrawl.web.query import BadInput, number
 from webcrawl_accounts.models import User
 from webcrawl_runs.services import start_run
 from webcrawl_spiders import previews, services
-from webcrawl_spiders.editor import actions
+from webcrawl_spiders.editor import actions, starting
 from webcrawl_spiders.editor.drawing import TABLE_ROWS, draw
 from webcrawl_spiders.editor.stage import View
 from webcrawl_spiders.lookups import spider_or_404
@@ -48,7 +48,7 @@ def editor(request: HttpRequest, name: str | None = None) -> HttpResponse:
             saved = services.save_spider(text, user, spider, based_on=based_on)
         except (RulesError, Conflict) as error:
             messages.error(request, f"Not saved. {str(error).splitlines()[0]}")
-            context |= {"text": text, "based_on": based_on, "unsaved": True}
+            context |= {"text": text, "unsaved": True}  # Now told of the newest version, a second save replaces it.
         else:
             if "run" in request.POST:
                 return redirect("run", start_run(saved, {}, user).pk)
@@ -74,6 +74,8 @@ def edit(request: HttpRequest) -> HttpResponse:
         if message.action:
             done = actions.apply(text, view, message.action)
             text, view, notes = done.text, done.view, done.notes
+        elif message.fresh:
+            text = starting.with_proposal(text, fresh=True)
     except RulesError as error:
         refusal = (
             error.problems[0].message if not error.problems[0].line else f"Mend the rules first. {error.problems[0]}"
@@ -88,14 +90,19 @@ def test_run(request: HttpRequest) -> HttpResponse:
     context: dict[str, Any] = {}
     try:
         spider = load_rules(_message(request).text).spider()
-        shown = previews.preview_spider(spider, pages=range(TEST_PAGES), links=TEST_LINKS)
+        shown = previews.preview_spider(spider, fresh=True, pages=range(TEST_PAGES), links=TEST_LINKS)
         whole = [record for record in shown.records if not record.lost_fields] or shown.records
         context = {"preview": shown, "columns": list(shown.tally.filled), "rows": [(r, "") for r in whole[:TABLE_ROWS]]}
     except RulesError as error:
         context["problems"] = error.problems
     except PageError as error:
         context["error"] = error
-    return JsonResponse({"html": render_to_string("spiders/editor/preview.html", context | {"is_test": True})})
+    return JsonResponse(
+        {
+            "html": render_to_string("spiders/editor/preview.html", context | {"is_test": True}),
+            "can_save": "problems" not in context,
+        }
+    )
 
 
 def export(request: HttpRequest, name: str) -> HttpResponse:

@@ -22,14 +22,17 @@ export function watchControls({ send, frame, clicks }) {
   addEventListener("click", (event) => {
     const button = event.target.closest("button");
     const name = Object.keys(handlers).find((key) => button && key in button.dataset);
-    handlers[name]?.(button);
+    // The second click of a double one would meet the next field, which has moved up.
+    if (event.detail < 2 || button?.dataset.action !== "remove") handlers[name]?.(button);
   });
 
   function commit(control) {
     if (!control.dataset.action || control.matches("form") || "leaving" in control.dataset) return;
     delete control.dataset.pending;
     control.dataset.sent = "true";
-    send({ action: actionOf(control, control.type === "checkbox" ? String(control.checked) : control.value) });
+    const action = actionOf(control, control.type === "checkbox" ? String(control.checked) : control.value);
+    send({ action, typed: control.matches(".path, textarea") && { id: control.id, value: control.value } });
+    if (action.type === "rename") control.closest("li").dataset.name = control.value.trim();
   }
   addEventListener("change", async ({ target }) => {
     if ("file" in target.dataset) target.form.elements.value.value = (await target.files[0]?.text()) ?? "";

@@ -3,7 +3,7 @@ import { say } from "./regions.js";
 
 export function restoreDraft(form, saved) {
   const draft = saved !== null && JSON.parse(localStorage.getItem(form.dataset.draft));
-  if (!draft || draft.text === saved) return form.elements.rules.value;
+  if (!draft?.text || draft.text === saved) return form.elements.rules.value;
   // So that saving an old draft over someone's newer version is caught.
   form.elements.based_on.value = draft.basedOn;
   say(["This is your unsaved draft. “Discard draft” drops it."]);

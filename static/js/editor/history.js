@@ -17,7 +17,8 @@ export class History {
 
   record(text, { typing = false } = {}) {
     if (text === this.text) return;
-    const goesOn = typing && Date.now() - this.#typedAt < TYPING_PAUSE_MS;
+    const isFirst = this.#texts.length === 1 && this.text === "";
+    const goesOn = isFirst || (typing && Date.now() - this.#typedAt < TYPING_PAUSE_MS);
     this.#typedAt = typing ? Date.now() : 0;
     this.#texts = [...this.#texts.slice(0, this.#at + (goesOn ? 0 : 1)), text].slice(-MAX_STEPS);
     this.#at = this.#texts.length - 1;

@@ -3,7 +3,7 @@ import { keepDraft, restoreDraft } from "./draft.js";
 import { History } from "./history.js";
 import { watchControls } from "./controls.js";
 import { PageFrame } from "./page_frame.js";
-import { drawRegions, say, showTab } from "./regions.js";
+import { drawRegions, openLastTransform, pointerReleased, say, showTab } from "./regions.js";
 import { YamlView } from "./yaml_view.js";
 
 const $ = (selector) => document.querySelector(selector);
@@ -20,10 +20,13 @@ const frame = new PageFrame($("iframe"), { pick: (number) => send({ action: { ty
 let view = {};
 let queue = Promise.resolve();
 let waiting = 0;
+let hasBegun = false;
 
 function keep() {
+  // Only on a change, or merely looking in a second tab would drop the draft of the first.
+  const isChanged = form.elements.rules.value !== history.text;
   form.elements.rules.value = history.text;
-  keepDraft(form, saved);
+  if (isChanged || saved === null) keepDraft(form, saved);
   $("[data-undo]").disabled = !history.canUndo;
   $("[data-redo]").disabled = !history.canRedo;
   $("[data-discard]").hidden = history.text === saved;
@@ -32,8 +35,9 @@ function keep() {
 function showText() {
   keep();
   yaml.show(history.text);
-  $("[data-start]").hidden = history.text !== "";
-  $("[data-bench]").hidden = history.text === "";
+  hasBegun ||= history.text !== "";
+  $("[data-start]").hidden = hasBegun;
+  $("[data-bench]").hidden = !hasBegun;
 }
 
 async function post(url, message) {
@@ -51,12 +55,13 @@ function setBusy(change) {
 }
 
 // One at a time, so that each action applies to the text that the one before it left.
-function send({ action, fresh, viewChange } = {}) {
+function send({ action, fresh, viewChange, typed } = {}) {
   setBusy(1);
   queue = queue.then(async () => {
     if (viewChange) view = { ...view, selection: {}, ...viewChange };
     const sent = history.text;
     const drawn = await post(form.dataset.editUrl, { action, fresh });
+    await pointerReleased();
     if (history.text !== sent) return; // Typed over meanwhile. That text is on its way.
     view = drawn.view;
     history.record(drawn.text);
@@ -65,6 +70,8 @@ function send({ action, fresh, viewChange } = {}) {
     drawRegions(drawn.html);
     if ("frame" in drawn) frame.show(drawn.frame, drawn.lights);
     if (action) say([drawn.refusal, ...drawn.notes]);
+    if (drawn.refusal && typed) Object.assign(document.getElementById(typed.id) ?? {}, { value: typed.value });
+    if (action?.type === "transform") openLastTransform();
   }).catch((error) => say([error instanceof TypeError ? "The server cannot be reached. Your draft is kept." : error.message]))
     .finally(() => setBusy(-1));
 }
@@ -72,18 +79,26 @@ function send({ action, fresh, viewChange } = {}) {
 function travel(step) {
   queue = queue.then(() => {
     history.move(step);
+    say([]);
     showText();
   });
   send({ viewChange: {} });
 }
 
+function allowSaving(allowed) {
+  for (const button of document.querySelectorAll("[form=save]")) button.disabled = !allowed;
+}
+
 async function test() {
   const result = $("[data-result]");
   result.innerHTML = '<p class="empty">Reading a few pages…</p>';
+  allowSaving(true);
   $("#test").showModal();
   await queue;
   try {
-    result.innerHTML = (await post(form.dataset.testUrl, {})).html;
+    const tested = await post(form.dataset.testUrl, {});
+    result.innerHTML = tested.html;
+    allowSaving(tested.can_save);
   } catch (error) {
     result.firstChild.textContent = error.message;
   }
@@ -98,7 +113,7 @@ function shortcut({ key, shiftKey }) {
 function replaceText(text) {
   history.record(text);
   showText();
-  if (text) send({ viewChange: {} });
+  send({ viewChange: {} });
 }
 
 watchControls({
@@ -118,6 +133,7 @@ watchControls({
   },
 });
 addEventListener("keydown", (event) => {
+  if (event.key === "Escape" && view.mode && view.mode !== "fields") return shortcut(event);
   const isTyping = event.target.matches("input:not([type=checkbox]), textarea") && !event.target.closest("[data-ace]");
   if (!(event.ctrlKey || event.metaKey) || !(isTyping ? /^s$/i : /^[zys]$/i).test(event.key)) return;
   event.preventDefault();

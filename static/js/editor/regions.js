@@ -1,6 +1,25 @@
 // Puts the server's HTML in place without taking the reader's focus, typing or scroll position away.
 const shown = {};
 let column;
+let release = Promise.resolve();
+
+addEventListener("pointerdown", ({ button, target }) => {
+  if (button !== 0 || !target.closest("button, summary, label")) return;
+  release = new Promise((done) => {
+    for (const type of ["pointerup", "pointercancel"]) addEventListener(type, () => setTimeout(done), { once: true });
+    setTimeout(done, 2000);
+  });
+});
+
+// To replace a button between the press and the release would swallow the click.
+export const pointerReleased = () => release;
+
+export function openLastTransform() {
+  const group = [...document.querySelectorAll("[data-transform]")].at(-1);
+  if (!group) return;
+  group.open = true;
+  group.querySelector("input, textarea")?.focus();
+}
 
 export function drawRegions(html) {
   const active = document.activeElement;

@@ -8,6 +8,7 @@ from ruamel.yaml import YAML
 from ruamel.yaml.comments import CommentedMap
 from ruamel.yaml.error import YAMLError
 
+from webcrawl.rules.editing.comments import Comments
 from webcrawl.rules.errors import Location
 from webcrawl.rules.yaml_text import dump_yaml, parse_yaml, safely_quoted
 
@@ -40,10 +41,9 @@ class Draft:
         self.yaml.preserve_quotes, self.yaml.width = True, 1_000_000
         if _INDENTED_DASH.search(text):
             self.yaml.indent(mapping=2, sequence=4, offset=2)
+        self.comments = Comments(dump_yaml(data) if text.lstrip().startswith("{") else text)
         try:
-            self.root: Any = (
-                self.yaml.load(dump_yaml(data) if text.lstrip().startswith("{") else text) or CommentedMap()
-            )
+            self.root: Any = self.yaml.load(self.comments.rest) or CommentedMap()
         except (YAMLError, ValueError) as error:
             raise EditError("These rules can be edited only under YAML.") from error
 
@@ -51,7 +51,7 @@ class Draft:
     def text(self) -> str:
         stream = io.StringIO()
         self.yaml.dump(self.root, stream)
-        return stream.getvalue()
+        return self.comments.restore(stream.getvalue())
 
     def get(self, location: Location) -> Any:
         return value_at(self.root, location)
@@ -68,6 +68,17 @@ class Draft:
             raise EditError("That part of the rules can be edited only under YAML.")
         holder[location[-1]] = safely_quoted(value)
 
+    def update(self, location: Location, values: dict[str, Any]) -> None:
+        """Makes a mapping hold these values, leaving alone the lines that stay."""
+        present = self.get(location)
+        if not isinstance(present, dict):
+            self.set(location, values)
+            return
+        for name in [name for name in present if name not in values]:
+            self.remove((*location, name))
+        for name, value in values.items():
+            self.set((*location, name), value)
+
     def append(self, location: Location, value: Any) -> None:
         """To a list, which may so far be absent or written as its one value."""
         present = self.get(location)
@@ -80,10 +91,13 @@ class Draft:
         holder, key = self.get(location[:-1]), location[-1]
         if isinstance(holder, list) and isinstance(key, int) and len(holder) > max(1, key):
             del holder[key]
+            shifted: dict[str | int, int | None] = {key: None, **{at + 1: at for at in range(key, len(holder))}}
+            self.comments.move(location[:-1], lambda at: shifted.get(at, at))
         elif key == 0:
             self.remove(location[:-1])
         elif isinstance(holder, dict) and key in holder:
-            self._keep_following_comments(holder, key)
+            if len(location) > 1:  # What stands above a top key may be about the whole file.
+                self.comments.move(location[:-1], lambda name: None if name == key else name)
             del holder[key]
 
     def rename(self, location: Location, name: str) -> None:
@@ -93,25 +107,9 @@ class Draft:
     def reorder(self, location: Location, names: dict[str, str]) -> None:
         """Writes a mapping's keys again, in this order and under these names. Each keeps its comment."""
         holder = self.get(location)
+        self.comments.move(location, lambda name: names.get(str(name), name))
         comments = getattr(holder, "ca", None)
         for old, new in names.items():
             holder[new] = holder.pop(old)
             if comments and old in comments.items:
                 comments.items[new] = comments.items.pop(old)
-
-    def _keep_following_comments(self, holder: Any, key: str | int) -> None:
-        """The parser hangs the comment lines below a key on that key, though they are about what comes next."""
-        comment: Any = getattr(holder, "ca", None) and holder.ca.items.pop(key, None)
-        below = comment[2].value.partition("\n")[2] if comment and comment[2] else ""
-        keys = list(holder)
-        if "#" not in below:
-            return
-        if not (at := keys.index(key)):
-            lines = "\n".join(line.strip().removeprefix("#").strip() for line in below.strip().splitlines())
-            holder.yaml_set_start_comment(lines, indent=below.lstrip("\n").index("#"))
-            return
-        before = holder.ca.items.setdefault(keys[at - 1], [None] * 4)
-        if before[2]:
-            before[2].value += below
-        else:
-            before[2], comment[2].value = comment[2], f"\n{below}"

@@ -38,7 +38,10 @@ class FieldEdits:
             rest = {key: value for key, value in rest.items() if key != "required"} | (
                 {"required": True} if required else {}
             )
-        self.draft.set(at, {"path": str(text), **rest} if rest else str(text))
+        if rest or (isinstance(present, dict) and required is None):
+            self.draft.update(at, {"path": str(text), **rest})
+        else:
+            self.draft.set(at, str(text))
 
     def move(self, name: str, position: int) -> None:
         names = [other for other in self.step.extract.fields if other != name]

@@ -8,6 +8,7 @@ from typing import Any
 from webcrawl.rules import schema
 from webcrawl.rules.editing.draft import Draft, EditError, value_at
 from webcrawl.rules.errors import ConversionError, Location, excerpt
+from webcrawl.rules.finishing import TRANSFORM_KEYS
 from webcrawl.rules.values import as_text, clean, dump_json
 from webcrawl.rules.yaml_text import TypedDecimal
 
@@ -80,6 +81,12 @@ def _controls(section: type[schema.Section], at: Location, written: Any) -> Iter
     written = {"path": written} if isinstance(written, str) else written if isinstance(written, dict) else {}
     properties = _JSON_SCHEMA[section.__name__]["properties"]
     for name, about in sorted(properties.items(), key=lambda entry: entry[0] not in ("url", "urls", "field")):
+        if section is schema.Transform and name not in (
+            "type",
+            *written,
+            *TRANSFORM_KEYS.get(str(written.get("type")), ()),
+        ):
+            continue
         is_nested_list = section is schema.FieldRules and name == "fields"
         if "$ref" not in dump_json(about) or is_nested_list:
             shape = next(option for option in about.get("anyOf", [about]) if option.get("type") != "null")
@@ -134,7 +141,7 @@ def set_from_form(draft: Draft, at: Location, kind: str, typed: str) -> None:
         if odd := next((line for line in lines if ":" not in line), None):
             raise EditError(f"Write each line as name: value. This one has no colon: {excerpt(odd)}")
         pairs = ((name.strip(), value.strip()) for name, _, value in (line.partition(":") for line in lines))
-        draft.set(
+        draft.update(
             at, {name: _as_value(value) if kind == "pairs" or value[:2] == '{"' else value for name, value in pairs}
         )
     elif kind == "lines":

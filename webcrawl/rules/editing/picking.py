@@ -73,6 +73,8 @@ class Picker:
             ]
             return self._set_records(others, [*exclude, record])
         record = self.surface.enclosing_record(part)
+        if record is None and not include and not self.edits.is_blank:
+            raise EditError("That is not part of a list. Click inside one of the things that repeat.")
         record = part if record is None else record
         if not include and record not in self.scene.records:
             self.edits.remove(*self.scene.texts)
@@ -84,6 +86,8 @@ class Picker:
         return self._set_records([self._neighbour(parts[0], up=up)], [])
 
     def pick_next(self, part: int) -> None:
+        if self.scene.record_around(part) is not None and len(self.scene.records) > 1:
+            raise EditError("That is inside a record. Click the link that leads to the next page of records.")
         if (pagination := self.surface.pagination(part)) is None:
             raise EditError(
                 "That is not a link to another page. If a script turns the pages, look for a page number in "

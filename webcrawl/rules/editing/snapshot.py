@@ -72,6 +72,8 @@ def _disarm(element: LexborNode, tag: str, base: str, asset_url: AssetUrl) -> No
         attributes["src" if tag == "img" else "href"] = asset_url(url)
     if tag == "img":
         attributes["loading"] = "lazy"
+    elif tag == "details":
+        attributes["open"] = ""
     elif tag == "a" and "href" in written:
         attributes["href"] = "#"  # Keeps the look of a link.
     elif tag == "style" and (text := element.first_child):

@@ -57,7 +57,7 @@ def _claim(link: LexborNode, text: str) -> float:
     names = [name for part in parts_of(link) for name in names_of(part)]
     is_named = any(map(words.is_next_name, names))
     if any(map(words.says_next, labels)):
-        return 4.0 + is_rel + is_named / 2 + any(map(words.says_next_page, labels))
+        return 4.0 + is_rel + is_named + any(map(words.says_next_page, labels))
     if any(words.says_elsewhere(label) for label in labels if len(label) < 30):
         return 0
     if is_rel or is_named:
