@@ -212,3 +212,13 @@ def test_any_sequence_of_interruptions_gives_each_item_once(site, work, seed):
     run = work(run)
     assert_accounted_for(run)
     assert column(run, "title") == [f"{page}.{n}" for page in range(1, 9) for n in range(15)]
+
+
+def test_many_large_pages_at_once_do_not_cost_a_commit_each(site, crawl, monkeypatch):
+    commits, exchange = [], DatabaseFrontier.exchange
+    monkeypatch.setattr(DatabaseFrontier, "exchange", lambda self, batch: commits.append(1) or exchange(self, batch))
+    monkeypatch.setattr("webcrawl.engine.crawl.COMMIT_BYTES", 1)
+    together = threading.Barrier(100)
+    site.serve("/p", lambda _: f"<h1>{together.wait(30)}</h1>")
+    run = crawl(site.serve("/", cards(*range(200), link="/p?n={}")), ROW, runtime={"workers": 100}, **LINKS)
+    assert (run.item_count, len(commits) < 100) == (200, True), len(commits)

@@ -82,6 +82,7 @@ class Crawl:
                 self.may_read.clear()
                 self._start(await self.frontier.exchange(batch))
                 self.may_read.set()
+                await asyncio.sleep(0)  # What arrived meanwhile is read before the next commit.
             elif (due_at := self._next_moment()) > now + MAX_WAIT_SECONDS:
                 return due_at
             if self.twins or (self.due and not self.outcomes):
@@ -106,7 +107,8 @@ class Crawl:
         self.held_bytes = sum(len(answer.body) for _, answer, _ in self.answers if isinstance(answer, Response))
         self.new_pages = 0
         self.reader.forget_marks()
-        self.has_room.set()
+        if self.held_bytes < COMMIT_BYTES:
+            self.has_room.set()
         for outcome in outcomes:
             for request in outcome.result.requests:
                 if not request.deferred:
@@ -168,9 +170,8 @@ class Crawl:
             if len(self.answers) == 1:
                 self._spawn(self._read())
             self.held_bytes += len(answer.body) if isinstance(answer, Response) else 0
-            while self.held_bytes >= COMMIT_BYTES:
+            if self.held_bytes >= COMMIT_BYTES:
                 self.has_room.clear()
-                self.wake.set()
                 await self.has_room.wait()
         lane.workers -= 1
         if not lane.workers:
@@ -184,7 +185,8 @@ class Crawl:
                 self._add(await self.reader.read(page, answer), lane)
             del self.twins[first.digest]
             self.answers.popleft()
-        if not self.lanes:
+        # Only now can a commit make room. To ask for one sooner would keep this reading from its turn.
+        if not self.lanes or self.held_bytes >= COMMIT_BYTES:
             self.wake.set()
 
     def _add(self, outcome: Outcome, lane: Lane) -> None:
