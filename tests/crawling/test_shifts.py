@@ -11,6 +11,7 @@ from django.utils import timezone
 from tests.support.rules import cards
 from tests.support.runs import assert_accounted_for, column, failures, start
 from tests.support.site import Reply
+from webcrawl.engine.crawl import Crawl
 from webcrawl.engine.frontier import Batch, Outcome, ShiftOver
 from webcrawl.errors import Conflict
 from webcrawl.rules import spider as rules_spider
@@ -214,11 +215,15 @@ def test_any_sequence_of_interruptions_gives_each_item_once(site, work, seed):
     assert column(run, "title") == [f"{page}.{n}" for page in range(1, 9) for n in range(15)]
 
 
-def test_many_large_pages_at_once_do_not_cost_a_commit_each(site, crawl, monkeypatch):
-    commits, exchange = [], DatabaseFrontier.exchange
-    monkeypatch.setattr(DatabaseFrontier, "exchange", lambda self, batch: commits.append(1) or exchange(self, batch))
+def test_a_full_buffer_of_unread_pages_does_not_make_the_loop_spin(site, crawl, monkeypatch):
+    async def slow_lookup(self, marks):
+        await asyncio.sleep(0.01)
+        return {}
+
+    turns, take_batch = [], Crawl._take_batch
+    monkeypatch.setattr(Crawl, "_take_batch", lambda self: turns.append(1) or take_batch(self))
+    monkeypatch.setattr(DatabaseFrontier, "known_marks", slow_lookup)
     monkeypatch.setattr("webcrawl.engine.crawl.COMMIT_BYTES", 1)
-    together = threading.Barrier(100)
-    site.serve("/p", lambda _: f"<h1>{together.wait(30)}</h1>")
-    run = crawl(site.serve("/", cards(*range(200), link="/p?n={}")), ROW, runtime={"workers": 100}, **LINKS)
-    assert (run.item_count, len(commits) < 100) == (200, True), len(commits)
+    url = site.serve("/", lambda asked: cards(asked.target)) + "?q={q}&page={page}"
+    run = crawl(url, ROW, params={"q": list(range(30))}, pagination={"end": 2})
+    assert (run.item_count, len(turns) < 300) == (60, True), len(turns)
