@@ -288,6 +288,13 @@ def test_json_and_xml_are_trees_to_click(site, server, editor):
     assert editor.column("dc_creator") == ["C0", "C1", "C2"]
 
 
+def test_data_inside_a_script_is_proposed_for_a_page_that_shows_nothing(site, server, editor):
+    data = json.dumps({"props": {"items": [{"name": f"Lamp {n}", "url": f"/p/{n}"} for n in range(8)]}})
+    editor.open(server, site.serve("/", f"<div id=app></div><script>window.STATE = {data};</script>"))
+    assert editor.column("title") == [f"Lamp {n}" for n in range(8)]
+    expect(editor.page.locator(".hint")).to_contain_text("inside the page's scripts")
+
+
 def test_another_list_and_a_tables_columns_can_be_chosen(site, server, editor):
     table = "<table><tr><th>City<th>People" + "".join(f"<tr><td>City {n}<td>{n},000" for n in range(1, 5)) + "</table>"
     editor.open(server, site.serve("/", f"{LAMPS}</ul>{table}"))

@@ -65,7 +65,7 @@ def _stage_context(stage: Stage) -> dict[str, Any]:
         "selector": next(filter(None, chosen.values()), ""),
         "proposals": [(one, all(one.extract.get(key) == value for key, value in chosen.items())) for one in proposals],
         "fields": [_field(stage, name, index) for index, name in enumerate(step.extract.fields)],
-        "types": TYPES | ({"": "As it is"} if scene and scene.document.kind == "json" else {}),
+        "types": TYPES | ({"": "As it is"} if scene and scene.scope.node == "json" else {}),
         "bare_url": stage.loaded.rules.source.url if len(step.extract.fields) == 1 and not step.follow else "",
         "pagination_at": forms.Group("", (*step.at, "pagination"), [], True).address,
     }
