@@ -7,7 +7,7 @@ from pathlib import Path
 import django
 from django.apps import apps
 from django.conf import settings
-from django.db import DatabaseError, connection
+from django.db import DatabaseError, connection, transaction
 from filelock import FileLock
 
 from webcrawl.config import ConfigError
@@ -33,7 +33,10 @@ def migrate() -> int:
         from django.db.migrations.executor import MigrationExecutor
 
         executor = MigrationExecutor(connection)
-        executor.migrate(executor.loader.graph.leaf_nodes())
+        # Django notes a migration only after it has committed it, so a kill between the two would leave tables
+        # that no later start gets past. SQLite lets its constraint checks be turned off only outside a transaction.
+        with connection.constraint_checks_disabled(), transaction.atomic():
+            executor.migrate(executor.loader.graph.leaf_nodes())
         return len(missing)
 
 

@@ -4,6 +4,8 @@ import os
 import pty
 import random
 import signal
+import subprocess
+import sys
 import threading
 import time
 from contextlib import suppress
@@ -56,6 +58,21 @@ def test_kill_9_at_random_moments_loses_and_doubles_nothing(site, install):
     assert (done.returncode, json_lines((install.folder / "out.jsonl").read_text())) == (0, right)
     assert "Resuming run" in done.stderr
     assert len(site.pages) < 1260 + 10 * 110  # A kill repeats at most one batch, and the pages in flight.
+
+
+@pytest.mark.parametrize("app", ["auth", "runs"])
+def test_a_kill_during_the_first_migration_does_no_harm(install, app):
+    script = f"""if True:
+        import os
+        from django.db.migrations.recorder import MigrationRecorder
+        from webcrawl import boot
+        record = MigrationRecorder.record_applied
+        MigrationRecorder.record_applied = lambda self, app, name: os._exit(9) if app == {app!r} else record(self, app, name)
+        boot.set_up()
+        boot.migrate()
+    """
+    assert subprocess.run([sys.executable, "-c", script], env=install.env).returncode == 9
+    assert install.run("token", "someone").returncode == 0
 
 
 @pytest.fixture
