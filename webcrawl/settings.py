@@ -40,8 +40,11 @@ INSTALLED_APPS = [
     "webcrawl_schedules",
     "webcrawl_deliveries",
     "webcrawl_storage",
+    "webcrawl_versions",
     "webcrawl_monitoring",
+    "webcrawl_alerts",
     "webcrawl_crawling",
+    "webcrawl_repairs",
 ]
 MIDDLEWARE = [
     "django.middleware.security.SecurityMiddleware",
@@ -83,7 +86,7 @@ AUTH_PASSWORD_VALIDATORS = [
     {"NAME": "django.contrib.auth.password_validation.CommonPasswordValidator"},
 ]
 LOGIN_URL = LOGOUT_REDIRECT_URL = "sign-in"
-LOGIN_REDIRECT_URL = "spiders"
+LOGIN_REDIRECT_URL = "/"
 # Browsers share cookies between the ports of a host, so Django's own names would clash with other local apps.
 SESSION_COOKIE_NAME = "webcrawl_session"
 CSRF_COOKIE_NAME = "webcrawl_csrf"

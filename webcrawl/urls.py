@@ -41,7 +41,10 @@ _apps = [
         "schedules",
         "deliveries",
         "storage",
+        "versions",
         "monitoring",
+        "alerts",
+        "repairs",
     )
 ]
 

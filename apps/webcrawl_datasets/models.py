@@ -24,6 +24,8 @@ class Dataset(models.Model):
     updated_at = models.FloatField(null=True)
     complete_at = models.FloatField(null=True)
     """When the last complete run ended. It saw every record that was there then."""
+    baseline = JsonText(null=True)
+    """What the checks compare a run with. See `webcrawl.rules.checks.Baseline`."""
     since = JsonText(null=True)
     since_field = models.TextField(null=True)
     """The `incremental.field` that `since` is a value of."""

@@ -47,6 +47,10 @@ class Run(models.Model):
     """Worked by `webcrawl crawl`, never by a server's workers."""
     is_full = models.BooleanField(default=False)
     """Asked to fetch and parse everything, whatever earlier runs found."""
+    replays = models.BigIntegerField(null=True)
+    """An earlier run, whose stored pages stand in for the site's answers."""
+    is_canary = models.BooleanField(default=False)
+    """Tries a version on a sample. It touches no dataset."""
     output_pending = models.BooleanField(default=False)
     idempotency_key = models.CharField(max_length=255, null=True)
     started_by = models.ForeignKey(settings.AUTH_USER_MODEL, models.SET_NULL, null=True, related_name="+")

@@ -30,6 +30,8 @@ class Report:
     """Why pages that were read gave nothing, and how many did."""
     lost_records: bool = False
     fatal: str = ""
+    diagnosis: str = ""
+    """For a held or failed run: a key of `webcrawl.rules.diagnosis.DIAGNOSES`."""
     held_up_by: str = ""
     timed_at: float = 0.0
     """Up to when `active_seconds` is counted, so that shifts that work at once count a second once."""

@@ -1,6 +1,7 @@
 """The demo shop's pages. All links are relative, so the shop works at any address."""
 
 import re
+from collections.abc import Sequence
 from dataclasses import dataclass
 from datetime import date, timedelta
 from html import escape
@@ -83,16 +84,16 @@ def _stock_the_shelves() -> list[Product]:
 
 
 PRODUCTS = _stock_the_shelves()
-PAGES = -(-len(PRODUCTS) // PAGE_SIZE)
 
 
-def render(path: str) -> ShopPage:
-    match = re.fullmatch(r"(page|product|picture)-([1-9]\d?)\.(?:html|svg)", path.partition("?")[0] or "page-1.html")
+def render(path: str, products: Sequence[Product] = PRODUCTS) -> ShopPage:
+    match = re.fullmatch(
+        r"(page|product|picture)-([1-9]\d{0,3})\.(?:html|svg)", path.partition("?")[0] or "page-1.html"
+    )
     kind, number = (match[1], int(match[2])) if match else ("", 0)
-    if kind == "page" and number <= PAGES:
-        return ShopPage(_frame(f"Page {number}", _listing(number)))
-    if kind in ("product", "picture") and number <= len(PRODUCTS):
-        item = PRODUCTS[number - 1]
+    if kind == "page" and number <= _page_count(products):
+        return ShopPage(_frame(f"Page {number}", _listing(number, products)))
+    if kind in ("product", "picture") and (item := next((one for one in products if one.number == number), None)):
         return (
             ShopPage(_frame(item.title, _detail(item)))
             if kind == "product"
@@ -110,15 +111,20 @@ def _frame(title: str, body: str) -> str:
     )
 
 
-def _listing(number: int) -> str:
+def _page_count(products: Sequence[Product]) -> int:
+    return -(-len(products) // PAGE_SIZE)
+
+
+def _listing(number: int, products: Sequence[Product]) -> str:
+    pages = _page_count(products)
     cards = "".join(
         f'<article class="product"><img src="picture-{item.number}.svg" alt="">'
         f'<h2><a href="product-{item.number}.html">{item.title}</a></h2><p class="price">{item.price}</p></article>\n'
-        for item in PRODUCTS[(number - 1) * PAGE_SIZE : number * PAGE_SIZE]
+        for item in products[(number - 1) * PAGE_SIZE : number * PAGE_SIZE]
     )
     back = f'<a class="previous" href="page-{number - 1}.html">Previous</a>' if number > 1 else ""
-    onward = f'<a class="next" href="page-{number + 1}.html">Next</a>' if number < PAGES else ""
-    return f'<div class="grid">\n{cards}</div>\n<nav>{back}<span>Page {number} of {PAGES}</span>{onward}</nav>\n'
+    onward = f'<a class="next" href="page-{number + 1}.html">Next</a>' if number < pages else ""
+    return f'<div class="grid">\n{cards}</div>\n<nav>{back}<span>Page {number} of {pages}</span>{onward}</nav>\n'
 
 
 def _detail(item: Product) -> str:

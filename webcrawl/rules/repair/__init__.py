@@ -1,0 +1,1 @@
+"""Proposes new paths for rules that a redesign has broken."""
