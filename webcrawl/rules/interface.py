@@ -67,6 +67,8 @@ class Response:
     """A stored page has none."""
     is_recalled: bool = False
     """Nothing was fetched: the body is what the run kept under the mark that the request `recalls`."""
+    is_replayed: bool = False
+    """Nothing was fetched: an earlier run stored this answer."""
     digest: bytes | None = None
     """The body's, once it is known."""
     is_unchanged: bool = False
