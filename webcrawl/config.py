@@ -69,6 +69,11 @@ def queue_url() -> str:
     return own or (broker if (broker := broker_url()).startswith("redis") else "")
 
 
+def public_url() -> str:
+    """Where people reach this server, for links in messages."""
+    return _service_url("WEBCRAWL_PUBLIC_URL", ("http", "https"), "https://crawl.example.com").rstrip("/")
+
+
 def chromium() -> str | None:
     """The program that renders pages, if there is one."""
     named = os.environ.get("WEBCRAWL_CHROMIUM", "").strip()
@@ -141,7 +146,7 @@ _SQLITE_OPTIONS: dict[str, Any] = {
 }
 _POSTGRES_OPTIONS: dict[str, Any] = {
     "application_name": APPLICATION_NAME,
-    "options": f"-c idle_in_transaction_session_timeout={STALL_SECONDS}s",
+    "options": f"-c jit=off -c idle_in_transaction_session_timeout={STALL_SECONDS}s",
     # A server that vanishes without a word must not be waited for.
     "connect_timeout": 10,
     "keepalives_idle": 10,

@@ -13,6 +13,7 @@ ALLOW_NETWORKS = config.allowed_networks()
 SECRET_KEY = config.secret_key()
 BROKER_URL = config.broker_url()
 QUEUE_URL = config.queue_url()
+PUBLIC_URL = config.public_url()
 DATABASES = {"default": config.database()}
 
 # Nothing is built from the Host header that another person would follow, so any name of this machine works.

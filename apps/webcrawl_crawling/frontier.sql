@@ -8,7 +8,7 @@ SELECT due_at, id, url, request, request_digest, incomplete, attempts, crashes, 
     WHERE twin.run_id = page.run_id AND twin.request_digest = page.request_digest AND twin.body_digest IS NOT NULL
     LIMIT 1)
 FROM runs_page page WHERE run_id = :run AND state = 'queued' AND host = :host
-ORDER BY page.due_at, page.id LIMIT :limit
+ORDER BY page.due_at, page.id LIMIT :limit /*by index*/
 
 -- lease_pages(id bigint): they go back to the queue when the shift ends, however it ends.
 UPDATE runs_page SET state = 'leased', leased_by = :shift WHERE id :in_batch

@@ -1,6 +1,6 @@
 -- records: a dataset's records in the order in which they were written, after one.
 SELECT born, id, key, digest, url, data FROM datasets_revision
-WHERE dataset_id = :dataset AND (born, id) > (:born, :id) AND died IS NULL ORDER BY born, id LIMIT :limit
+WHERE dataset_id = :dataset AND (born, id) > (:born, :id) AND died IS NULL ORDER BY born, id LIMIT :limit /*by index*/
 
 -- rekey(revision bigint, identity bytea): gives a record its new key, and its history with it.
 WITH RECURSIVE line(id, identity) AS (

@@ -117,7 +117,7 @@ class Generation:
         if not (new or changed or restated or seen or gone or twins):
             return
         with self._writing():
-            SQL["add"]([*new, *changed], dataset=self.dataset.pk, born=self.born, spider=self.run.spider_id)
+            SQL["add"](sorted([*new, *changed]), dataset=self.dataset.pk, born=self.born, spider=self.run.spider_id)
             set_apart(twins)
             for kind, records in ((Kind.REMOVED, gone), (Kind.MERGED, twins)):
                 SQL["remove"]([(one.id,) for one in records], born=self.born, kind=kind.value, run=self.run.pk)

@@ -6,7 +6,7 @@ WHERE dataset_id = :dataset AND (position, id) > (:position, :id)
   AND (born > :since OR (:seen AND (seen_at = :at OR (seen_at > :at AND (
     NOT EXISTS (SELECT 1 FROM runs_run WHERE id = :run)
     OR EXISTS (SELECT 1 FROM items_item WHERE run_id = :run AND key = substr(revision.key, 1, 17)))))))
-ORDER BY position, id LIMIT :limit
+ORDER BY position, id LIMIT :limit /*by index*/
 
 -- twins: a run's whole items that the dataset left out, because an earlier one has the same key.
 SELECT position, key, (SELECT data FROM items_content WHERE spider_id = :spider AND digest = item.content_digest), url
@@ -15,4 +15,4 @@ WHERE run_id = :run AND rejected = false AND position > :position AND length(key
   AND position > (SELECT same.position FROM items_item same WHERE same.run_id = item.run_id AND same.key = item.key
     ORDER BY same.position LIMIT 1)
   AND EXISTS (SELECT 1 FROM runs_run WHERE id = :run)
-ORDER BY position LIMIT :limit
+ORDER BY position LIMIT :limit /*by index*/

@@ -6,11 +6,13 @@ opens a statement. In it, `:name` is a parameter, `:batch` a table of the rows p
 `x :in_batch` tests a value against a batch of one column. Text between `/*pg` and `*/` is for Postgres only.
 
 Look rows up with `:in_batch` or a scalar subquery, not a join. Postgres has no statistics on a new
-run, takes it for one row, and would join by reading all of the run for each batch.
+run, takes it for one row, and would join by reading all of the run for each batch. It would also sort all of
+the run for each chunk of it, which `/*by index*/` forbids.
 """
 
 import re
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager, nullcontext
 from itertools import chain
 from pathlib import Path
 from typing import Any
@@ -29,6 +31,7 @@ class Statement:
     def __init__(self, text: str, columns: str) -> None:
         text = re.sub(r"(?m)^\s*--.*\n", "", text)
         self.columns = [column.split() for column in columns.split(",") if column]
+        self.reads_by_index = "/*by index*/" in text
         self.parameters = _PARAMETER.findall(text)
         self.sqlite = _PARAMETER.sub(lambda match: f"{{{match[1]}}}" if match[1] in _BATCH else "?", text)
         arrays = ", ".join(f"%b::{kind}[]" for _, kind in self.columns)
@@ -66,11 +69,20 @@ class Statement:
     def _on_postgres(self, raw: Any, batch: Sequence[tuple[Any, ...]], values: dict[str, Any]) -> Rows:
         from psycopg import Cursor  # Django's own cursor would spell out every body in hexadecimal.
 
+        bound = self._bind(list(map(list, zip(*batch, strict=True))), values)
         with Cursor(raw) as cursor:
-            cursor.execute(
-                self.postgres.encode(), self._bind(list(map(list, zip(*batch, strict=True))), values), binary=True
-            )
+            with _without_sorting(raw) if self.reads_by_index else nullcontext():
+                cursor.execute(self.postgres.encode(), bound, binary=True)
             return cursor.fetchall() if cursor.description else []
+
+
+@contextmanager
+def _without_sorting(raw: Any) -> Iterator[None]:
+    """One round trip, and one transaction if none is open."""
+    with raw.pipeline():
+        raw.execute("SELECT set_config('enable_sort', 'off', true)")
+        yield
+        raw.execute("SELECT set_config('enable_sort', NULL, true)")
 
 
 def load_statements(module_file: str) -> dict[str, Statement]:

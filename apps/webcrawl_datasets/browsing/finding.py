@@ -90,7 +90,7 @@ def _passing(table: Table, selection: Selection, ids: "array[int]") -> Iterator[
 
 
 def _planning(table: Table) -> tuple[str, ...]:
-    return ("enable_nestloop", "enable_mergejoin", "enable_indexscan") if table.size >= LARGE else ("jit",)
+    return ("enable_nestloop", "enable_mergejoin", "enable_indexscan") if table.size >= LARGE else ()
 
 
 def _source(table: Table, selection: Selection) -> Sql:

@@ -145,6 +145,6 @@ def executed(statement: Sql, *, planning: tuple[str, ...] = ()) -> Iterator[Any]
     planning = planning if on_postgres() else ()
     with transaction.atomic() if planning else nullcontext(), connection.cursor() as cursor:
         if planning:
-            cursor.execute("; ".join(f"SET LOCAL {name} = off" for name in ("jit", *planning)))
+            cursor.execute("; ".join(f"SET LOCAL {name} = off" for name in planning))
         cursor.execute(statement.text, statement.values)
         yield cursor
