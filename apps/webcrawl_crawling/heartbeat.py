@@ -11,7 +11,7 @@ from django.db.models.functions import Now
 from webcrawl import __version__
 from webcrawl_crawling.crew import in_watch_thread
 from webcrawl_runs.models import Node, Worker
-from webcrawl_runs.nodes import key_mark
+from webcrawl_runs.nodes import key_mark, sign_off
 
 BEAT_SECONDS = 2.0
 
@@ -46,4 +46,4 @@ class Heart:
 
     @in_watch_thread
     def stop(self) -> None:
-        Worker.objects.filter(pk=self.worker).delete()
+        sign_off(self.node.id, self.worker)

@@ -8,7 +8,7 @@ from django.http import Http404
 
 from webcrawl import __version__
 from webcrawl_runs.models import Node, Run, Shift, Worker
-from webcrawl_runs.nodes import key_mark, live_workers, workers_by_pool
+from webcrawl_runs.nodes import key_mark, live_workers, lost_nodes, workers_by_pool
 
 
 @dataclass(frozen=True)
@@ -47,6 +47,7 @@ def node_states() -> list[NodeState]:
     for one in Worker.objects.select_related("node").order_by("node__hostname", "node__started_at", "pid"):
         process = Process(one.pid, one.pk in live, one.seen_at, one.cpu_percent, one.memory_bytes, runs.get(one.pk, []))
         nodes.setdefault(one.node, []).append(process)
+    nodes |= {node: [] for node in lost_nodes() if node not in nodes}
     return [_state_of(node, processes) for node, processes in nodes.items()]
 
 

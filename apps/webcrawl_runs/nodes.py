@@ -3,7 +3,7 @@
 from collections import Counter
 from datetime import timedelta
 
-from django.db.models import QuerySet
+from django.db.models import Exists, OuterRef, QuerySet
 from django.db.models.functions import Now
 from django.utils.crypto import salted_hmac
 
@@ -11,6 +11,8 @@ from webcrawl.errors import Conflict
 from webcrawl_runs.models import Node, Pulse, Worker
 
 LOST_AFTER = timedelta(seconds=15)
+MISSED_AFTER = timedelta(minutes=1)
+"""Longer than a restart takes."""
 FORGOTTEN_AFTER = timedelta(days=1)
 
 
@@ -21,6 +23,21 @@ def key_mark() -> str:
 
 def live_workers() -> QuerySet[Worker]:
     return Worker.objects.filter(seen_at__gte=Now() - LOST_AFTER)
+
+
+def lost_nodes() -> QuerySet[Node]:
+    """Those that fell silent, and that no later node on their machine has replaced. A clean stop leaves no node."""
+    later = Node.objects.filter(hostname=OuterRef("hostname"), started_at__gt=OuterRef("seen_at"))
+    return Node.objects.filter(~Exists(later), seen_at__lt=Now() - MISSED_AFTER, is_draining=False).order_by("hostname")
+
+
+def sign_off(node_id: str, worker: str) -> None:
+    """A node's last worker takes it along, and the nodes that it had replaced. A drained node stays drained."""
+    Worker.objects.filter(pk=worker).delete()
+    if node := Node.objects.filter(pk=node_id, workers=None, is_draining=False).first():
+        replaced = Node.objects.filter(hostname=node.hostname, seen_at__lt=node.started_at)
+        replaced.exclude(pk__in=live_workers().values("node")).delete()
+        node.delete()
 
 
 def workers_by_pool() -> Counter[str]:

@@ -21,7 +21,11 @@ class Report:
     """Items whose key an earlier item has."""
     incomplete: int = 0
     retries: int = 0
+    requests: int = 0
+    """All that were sent: also redirects, retries, robots.txt and what a browser asked for."""
     bytes: int = 0
+    """Of the answers to those, unpacked."""
+    browser_seconds: float = 0.0
     unchanged: int = 0
     """Pages that were as in an earlier run."""
     active_seconds: float = 0.0
@@ -32,6 +36,8 @@ class Report:
     fatal: str = ""
     diagnosis: str = ""
     """For a held or failed run: a key of `webcrawl.rules.diagnosis.DIAGNOSES`."""
+    ended_as: str = ""
+    """The state that it last ended in, which a retry or a discard does not change."""
     held_up_by: str = ""
     timed_at: float = 0.0
     """Up to when `active_seconds` is counted, so that shifts that work at once count a second once."""

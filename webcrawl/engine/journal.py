@@ -12,6 +12,22 @@ def is_credential(key: str) -> bool:
     return key.partition(" ")[0] == COOKIES
 
 
+@dataclass(slots=True)
+class Traffic:
+    """Requests only append to it. It is summed up once a commit."""
+
+    statuses: list[int] = field(default_factory=list)
+    """Zero for a request that got no answer."""
+    latencies: list[float] = field(default_factory=list)
+    bytes: int = 0
+    browser_seconds: float = 0.0
+
+    def note(self, status: int, seconds: float, size: int) -> None:
+        self.statuses.append(status)
+        self.latencies.append(seconds)
+        self.bytes += size
+
+
 @dataclass
 class Journal:
     saved: dict[str, Any] = field(default_factory=dict)
@@ -21,6 +37,7 @@ class Journal:
     listeners: dict[str, Callable[[Any], None]] = field(default_factory=dict)
     held_up_by: str = ""
     """Why no request can leave, while none can. The run shows it."""
+    traffic: Traffic = field(default_factory=Traffic)
 
     def remember(self, key: str, value: Any) -> None:
         self.changed[key] = value
@@ -33,6 +50,10 @@ class Journal:
 
     def log(self, level: Level, text: str) -> None:
         self.lines.append((level, text))
+
+    def take_traffic(self) -> Traffic | None:
+        traffic, self.traffic = self.traffic, Traffic()
+        return traffic if traffic.statuses or traffic.browser_seconds else None
 
     def drain(self) -> tuple[dict[str, Any], list[tuple[Level, str]]]:
         drained = self.changed, self.lines

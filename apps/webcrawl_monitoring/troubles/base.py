@@ -1,5 +1,6 @@
 """Something that is wrong now. The home page lists these, and alerts tell of each once."""
 
+from collections.abc import Iterable
 from dataclasses import dataclass
 from enum import StrEnum
 
@@ -36,3 +37,12 @@ class Trouble:
     """The words of the link to `path`."""
     path: str
     spider_id: int | None = None
+
+
+Readings = dict[tuple[Kind, str], Trouble | None]
+"""By kind and subject. None for a figure that is within its bounds, or cannot be judged yet."""
+
+
+def by_severity(troubles: Iterable[Trouble]) -> list[Trouble]:
+    order = list(reversed(Severity))
+    return sorted(troubles, key=lambda trouble: order.index(trouble.severity))
