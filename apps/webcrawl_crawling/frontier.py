@@ -1,7 +1,7 @@
 """The engine's frontier, kept in the page table."""
 
 import time
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
 from typing import Any
 
@@ -12,7 +12,7 @@ from webcrawl.db.thread import ahead_of_commits, in_database_thread
 from webcrawl.engine import frontier as engine
 from webcrawl.engine.frontier import Batch, Lease, ShiftOver
 from webcrawl.engine.journal import Journal
-from webcrawl.rules.interface import Request, Response
+from webcrawl.rules.interface import Request, Response, Result
 from webcrawl.rules.schema import Runtime
 from webcrawl.rules.values import load_json
 from webcrawl_crawling import memory
@@ -31,9 +31,18 @@ _BUSY_SECONDS = 0.25
 
 
 class DatabaseFrontier:
-    def __init__(self, shift: Shift, runtime: Runtime, journal: Journal, history: History) -> None:
+    def __init__(
+        self,
+        shift: Shift,
+        runtime: Runtime,
+        journal: Journal,
+        history: History,
+        narrow: Callable[[Request, Result], None] | None = None,
+    ) -> None:
+        """`narrow` takes requests out of a page's result before they are queued."""
         self.shift = shift
         self.run = shift.run
+        self.narrow = narrow
         self.runtime = runtime
         self.journal = journal
         self.history = history
@@ -99,6 +108,9 @@ class DatabaseFrontier:
         return leases
 
     def _exchange(self, batch: Batch) -> tuple[dict[str, Lease], dict[str, Any]]:
+        if self.narrow:
+            for outcome in batch.outcomes:
+                self.narrow(outcome.page.request, outcome.result)
         with self._writing() as totals:
             self.recorder.record(batch, totals)
             news = self._swap_memory(batch.memory, totals.report)
@@ -149,7 +161,7 @@ class DatabaseFrontier:
         return self.bodies.read(digest)
 
     async def earlier_page(self, page: engine.Page) -> None:
-        if self.history.earlier:
+        if self.history.earlier or self.history.replay:
             await in_database_thread(self.history.annotate)([page])
 
     @in_database_thread

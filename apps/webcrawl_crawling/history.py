@@ -9,6 +9,7 @@ from webcrawl.engine.frontier import Page
 from webcrawl.rules.increments import KNOWN
 from webcrawl.rules.schema import Rules
 from webcrawl.rules.values import load_json
+from webcrawl_crawling.replaying import Replay
 from webcrawl_datasets.models import Dataset
 from webcrawl_runs.models import Run
 from webcrawl_runs.services import same_dataset
@@ -21,18 +22,23 @@ class History:
     def __init__(self, run: Run, rules: Rules) -> None:
         self.run = run
         self.earlier: Run | None = None
-        if rules.runtime.reuse_pages and not run.is_full:
+        self.replay = Replay(run, run.replays) if run.replays else None
+        if rules.runtime.reuse_pages and not (run.is_full or run.replays):
             ended = same_dataset(run).filter(pk__lt=run.pk, done__gt=0).order_by("-pk").only("done", "version_id")
             recent = list(ended[:_CONSIDERED_RUNS])
             # The newest, unless it was cut short.
             self.earlier = next((one for one in recent if one.done * 2 >= max(other.done for other in recent)), None)
-        self.dataset = dataset_to_go_on_from(run, rules)
-
-    @property
-    def since(self) -> Any:
-        return self.dataset.since if self.dataset else None
+        self.dataset = dataset = dataset_to_go_on_from(run, rules)
+        if dataset and not run.replays:
+            # No key is known after a run that lost pages, since what it missed may lie past them.
+            run.went_on_from = [dataset.since, 0 if dataset.has_gaps else dataset.generation]
+            Run.objects.filter(pk=run.pk).update(went_on_from=run.went_on_from)
+        start: list[Any] = run.went_on_from if dataset and run.went_on_from else [None, 0]
+        self.since, self.generation = start
 
     def annotate(self, pages: list[Page]) -> None:
+        if self.replay:
+            self.replay.annotate(pages)
         if self.earlier is None:
             return
         # Other rules may send other headers, for which the site has another page under the same validator.
@@ -50,11 +56,10 @@ class History:
             page.earlier = found.get(page.digest)
 
     def known(self, marks: list[bytes]) -> Mapping[bytes, bytes]:
-        """None is known after a run that lost pages, since what it missed may lie past them."""
-        if self.dataset is None or self.dataset.has_gaps:
+        if self.dataset is None or not self.generation:
             return {}
         keys = [(mark.removeprefix(KNOWN),) for mark in marks if mark.startswith(KNOWN)]
-        found = SQL["known_keys"](keys, dataset=self.dataset.pk, generation=self.dataset.generation)
+        found = SQL["known_keys"](keys, dataset=self.dataset.pk, generation=self.generation)
         return {KNOWN + key: b"" for (key,) in found}
 
 

@@ -19,6 +19,9 @@ from webcrawl_runs.waking import wake_for
 @transaction.atomic
 def retry_run(run_id: int, by: str, *, foreground: bool = False) -> Run:
     run = leases.lock_run(run_id)
+    if run.is_canary or run.is_offline:
+        kind = "is a canary" if run.is_canary else "reads only stored pages"
+        raise Conflict(f"Run {run.pk} {kind}, so it cannot be retried. Start a new run.")
     if not run.can_retry:
         raise Conflict(
             f"Run {run.pk} is {run.state}, so it cannot be retried."
@@ -33,8 +36,9 @@ def retry_run(run_id: int, by: str, *, foreground: bool = False) -> Run:
     _forget_incomplete_work(run)
     # A row whose page robots.txt disallowed was incomplete too, so its page must bring it back.
     again = run.pages.filter(Q(state=Page.State.FAILED) | Q(state=Page.State.SKIPPED, cause=DISALLOWED))
+    attempts = 1 if run.replays else 0  # Only a replay's first attempt repeats the stored failure.
     again.update(
-        state=Page.State.QUEUED, due_at=time.time(), attempts=0, crashes=0, cause="", reason="", body_digest=None
+        state=Page.State.QUEUED, due_at=time.time(), attempts=attempts, crashes=0, cause="", reason="", body_digest=None
     )
     Memory.objects.filter(run=run).exclude(key__startswith=COOKIES).delete()
     by_state = dict(run.pages.values_list("state").annotate(Count("id")))

@@ -31,6 +31,7 @@ class Run(models.Model):
     DUE = (State.QUEUED, State.RUNNING)
     ACTIVE = (*DUE, State.PAUSED)
     ACCEPTED = (State.SUCCEEDED, State.PARTIAL)
+    CANARIES = "canaries"
 
     spider = models.ForeignKey(Spider, models.PROTECT, related_name="runs", db_index=False)
     version = models.ForeignKey(Version, models.PROTECT, related_name="runs")
@@ -49,8 +50,14 @@ class Run(models.Model):
     """Asked to fetch and parse everything, whatever earlier runs found."""
     replays = models.BigIntegerField(null=True)
     """An earlier run, whose stored pages stand in for the site's answers."""
+    fetches_missing = models.BooleanField(default=False)
+    """A replay that asks the site for the pages that are not stored."""
+    pages_from = models.BigIntegerField(null=True)
+    """The run that fetched the replayed pages, through any replays between. It tells how old they are."""
+    went_on_from = JsonText(null=True)
+    """An incremental run's `{since}`, and the generation whose keys it knew. A replay asks for the same pages."""
     is_canary = models.BooleanField(default=False)
-    """Tries a version on a sample. It touches no dataset."""
+    """Tries a version on a sample. Its `dataset` is CANARIES, so it neither waits for a real run nor stands for one."""
     output_pending = models.BooleanField(default=False)
     idempotency_key = models.CharField(max_length=255, null=True)
     started_by = models.ForeignKey(settings.AUTH_USER_MODEL, models.SET_NULL, null=True, related_name="+")
@@ -94,7 +101,12 @@ class Run(models.Model):
 
     @property
     def can_retry(self) -> bool:
-        return self.failed > 0 and self.state in (self.State.PARTIAL, self.State.HELD, self.State.FAILED)
+        has_failed = self.failed > 0 and self.state in (self.State.PARTIAL, self.State.HELD, self.State.FAILED)
+        return has_failed and not (self.is_canary or self.is_offline)
+
+    @property
+    def is_offline(self) -> bool:
+        return self.replays is not None and not self.fetches_missing
 
 
 class Shift(models.Model):

@@ -20,6 +20,7 @@ from webcrawl_runs.models import Run
 from webcrawl_runs.report import Report
 from webcrawl_runs.waking import wake_for
 from webcrawl_spiders.equipping import equip
+from webcrawl_spiders.models import Spider as SavedSpider
 from webcrawl_spiders.models import Version
 
 MAX_SHIFTS_PER_RUN = 16
@@ -37,13 +38,22 @@ def start_run(
     *,
     idempotency_key: str | None = None,
     full: bool = False,
+    replays: Run | None = None,
+    fetches_missing: bool = False,
+    is_canary: bool = False,
 ) -> Run:
-    """Raises RulesError if the params do not fit the rules, or the rules name a pool or secret that is not there."""
+    """Raises RulesError if the params do not fit the rules, or the rules name a pool or secret that is not there.
+
+    With `replays`, raises Conflict if that run's pages are older than the dataset.
+    """
     loaded = load_rules(version.text)
     params = loaded.params(overrides)
     equip(loaded.rules, Account(), can_wait=True)
     spider = loaded.plans(params)[0]
-    report = Report(FieldTally(dict.fromkeys(spider.columns, 0)), is_open=bool(loaded.rules.source.queue))
+    is_open = bool(loaded.rules.source.queue) and not (replays or is_canary)
+    report = Report(FieldTally(dict.fromkeys(spider.columns, 0)), is_open=is_open, lost_records=is_canary)
+    dataset = Run.CANARIES if is_canary else dataset_name(params)
+    manner = _replaying(replays, dataset, fetches_missing) if replays else {"is_full": full or is_canary}
     foreground = bool(version.spider.file)
     try:
         with transaction.atomic():
@@ -51,16 +61,17 @@ def start_run(
                 spider=version.spider,
                 version=version,
                 params=params,
-                dataset=dataset_name(params),
+                dataset=dataset,
                 priority=loaded.rules.runtime.priority,
                 pool=loaded.rules.runtime.worker_pool,
                 max_shifts=_useful_shifts(spider),
-                is_full=full,
+                is_canary=is_canary,
                 foreground=foreground,
                 output_pending=foreground,
                 idempotency_key=idempotency_key,
                 started_by=user,
                 report_data=report.as_json(),
+                **manner,
             )
             for notice in loaded.notices:
                 log(run.pk, "warning", str(notice))
@@ -73,6 +84,27 @@ def start_run(
     if earlier.params | dict(overrides) != earlier.params:
         raise Conflict(f"This Idempotency-Key started run {earlier.pk} with other params. Use a new key.")
     return earlier
+
+
+def _replaying(source: Run, dataset: str, fetches_missing: bool) -> dict[str, Any]:
+    if source.is_active:
+        raise Conflict(f"Run {source.pk} is {source.state}. Its pages can be replayed once it has ended.")
+    pages_from = source.pages_from or source.pk
+    if newer := fresher_run(source.spider, dataset, pages_from):
+        raise Conflict(f"Run {source.pk} cannot be replayed: run {newer} is newer, and was accepted.")
+    return {
+        "replays": source.pk,
+        "fetches_missing": fetches_missing,
+        "pages_from": pages_from,
+        "went_on_from": source.went_on_from,
+        "is_full": source.is_full,
+    }
+
+
+def fresher_run(spider: SavedSpider, dataset: str, pages_from: int) -> int | None:
+    """The dataset's last accepted run, if it may have read newer pages than that run's."""
+    last = spider.datasets.filter(name=dataset, run_id__gt=pages_from).values_list("run_id", flat=True).first()
+    return None if last is None or Run.objects.filter(pk=last, pages_from=pages_from).exists() else last
 
 
 def _useful_shifts(spider: Spider) -> int:
@@ -130,6 +162,11 @@ def refuse_if_superseded(run: Run, action: str) -> None:
     newer = run.spider.datasets.filter(name=run.dataset, run_id__gt=run.pk)  # That run may have been deleted since.
     for run_id in newer.values_list("run_id", flat=True):
         raise Conflict(f"Run {run.pk} cannot be {action}: run {run_id} is newer, and was accepted.")
+    if run.pages_from and (fresher := fresher_run(run.spider, run.dataset, run.pages_from)):
+        raise Conflict(f"Run {run.pk} cannot be {action}: run {fresher} read newer pages, and was accepted.")
+    # It has made sure that its pages are not too old, and may be about to write them.
+    if replay := same_dataset(run).filter(state=Run.State.RUNNING, pages_from__lt=run.pages_from or run.pk).first():
+        raise Conflict(f"Run {run.pk} cannot be {action} while run {replay.pk} replays older pages. Cancel that one.")
 
 
 def refuse_if_foreground(run: Run, from_foreground: bool, remedy: str) -> None:

@@ -16,7 +16,7 @@ class Spider(models.Model):
         constraints = [models.UniqueConstraint(fields=["file", "name"], name="spider_name_is_unique")]
 
     def latest_version(self) -> "Version":
-        return self.versions.latest("number")
+        return self.versions.filter(is_candidate=False).latest("number")
 
 
 class Version(models.Model):
@@ -25,6 +25,10 @@ class Version(models.Model):
     text = models.TextField()
     description = models.TextField(default="")
     """For lists, which should not have to parse the rules: their description, or else the first URL."""
+    note = models.TextField(default="")
+    """Why it was made."""
+    is_candidate = models.BooleanField(default=False)
+    """Made for a canary, and not promoted. Only that run uses it."""
     created_by = models.ForeignKey(settings.AUTH_USER_MODEL, models.SET_NULL, null=True, related_name="+")
     created_at = models.DateTimeField(auto_now_add=True)
 

@@ -14,9 +14,11 @@ from webcrawl_accounts.models import Secret
 from webcrawl_spiders.models import PastedSecret, Spider, Version
 
 
-def move_credentials(spider: Spider, loaded: LoadedRules, origins: Set[str]) -> tuple[LoadedRules, list[str]]:
+def move_credentials(
+    spider: Spider, loaded: LoadedRules, origins: Set[str], *, may_replace: bool
+) -> tuple[LoadedRules, list[str]]:
     """The rules to store, and what to say. Hosts are set only with a value, so no edit can aim a secret elsewhere."""
-    others = Secret.objects.exclude(pastedsecret__spider=spider)
+    others = Secret.objects.exclude(pastedsecret__spider=spider) if may_replace else Secret.objects.all()
     text, taken = take_credentials(
         loaded.text,
         prefix=spider.name,
@@ -48,7 +50,7 @@ class Use:
 
 def usage(secrets: Sequence[Secret]) -> list[Use]:
     uses = {secret.name: Use() for secret in secrets}
-    newest = Version.objects.values("spider").annotate(newest=Max("pk")).values("newest")
+    newest = Version.objects.filter(is_candidate=False).values("spider").annotate(newest=Max("pk")).values("newest")
     versions = Version.objects.filter(pk__in=newest, text__contains="{secret.").select_related("spider")
     for version in versions.order_by("spider__name").iterator():
         for name in uses.keys() & PLACEHOLDER.findall(version.text):

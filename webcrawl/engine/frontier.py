@@ -1,5 +1,6 @@
 """What the crawl loop needs from whoever keeps a run's pages."""
 
+from collections.abc import Awaitable, Callable
 from dataclasses import dataclass, field
 from typing import Any, Protocol
 
@@ -30,6 +31,8 @@ class Page:
     answered_by: int | None = None
     """A page of this run that made the same request and kept the body."""
     earlier: Earlier | None = None
+    replay: Callable[[], Awaitable[Response]] | None = None
+    """Stands in for the site: gives what an earlier run was answered, or raises its PageError."""
 
 
 @dataclass(slots=True)
@@ -80,7 +83,7 @@ class Frontier(Protocol):
     async def stored_body(self, digest: bytes) -> bytes | None: ...
 
     async def earlier_page(self, page: Page) -> None:
-        """Sets `earlier` for a page that was not leased."""
+        """Sets `earlier` or `replay` for a page that was not leased."""
 
     async def note_trying(self, page_id: int | None) -> None:
         """Records which suspect is being fetched and parsed, so that a crash is blamed on it alone."""

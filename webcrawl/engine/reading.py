@@ -41,11 +41,13 @@ class Reader:
     async def _obtain(self, page: Page) -> Response | PageError:
         if page.request.meta and "recalls" in page.request.meta and (recalled := await self._recall(page)):
             return recalled
-        if page.answered_by and (stored := await self.frontier.stored_response(page.answered_by)):
+        if page.answered_by and not page.replay and (stored := await self.frontier.stored_response(page.answered_by)):
             return stored
         if not page.id:
             await self.frontier.earlier_page(page)
         try:
+            if page.replay:
+                return await page.replay()
             if page.earlier:
                 return await self._obtain_again(page, page.earlier)
             return await self.obtainer.obtain(page.request, is_retry=page.attempts > 0)
