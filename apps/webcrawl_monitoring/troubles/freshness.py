@@ -33,7 +33,9 @@ def stale_data() -> Iterator[Trouble]:
     pauses = Firing.objects.filter(cause=Firing.Cause.PAUSED, schedule__in=[schedule.pk for schedule, _ in behind])
     resumed_at = dict(pauses.values_list("schedule").annotate(Max("recorded_at")))
     accepted = Run.objects.filter(pk__in=[dataset.run_id for _, dataset in behind if dataset])
-    took = {pk: end - start for pk, start, end in accepted.values_list("pk", "started_at", "finished_at") if start and end}
+    took = {
+        pk: end - start for pk, start, end in accepted.values_list("pk", "started_at", "finished_at") if start and end
+    }
     running_since = dict(server_runs().filter(state=Run.State.RUNNING).values_list("spider", "created_at"))
     for schedule, dataset in behind:
         since = max(_since(schedule, dataset), resumed_at.get(schedule.pk, schedule.created_at))
@@ -57,7 +59,9 @@ def _behind(now: datetime) -> Iterator[tuple[Any, Any]]:
     )
     datasets = defaultdict(list)
     scheduled = Dataset.objects.filter(generation__gt=0, spider__in=Schedule.objects.values("spider"))
-    for one in scheduled.order_by("-updated_at").values_list("spider", "name", "params", "run_id", "updated_at", named=True):
+    for one in scheduled.order_by("-updated_at").values_list(
+        "spider", "name", "params", "run_id", "updated_at", named=True
+    ):
         datasets[one.spider].append(one)
     columns = ("pk", "spider", "spider__name", "params", "cron", "every_seconds", "timezone", "created_at", "next_at")
     for schedule in schedules.order_by("pk").values_list(*columns, "slot_at", "dataset", named=True):
@@ -68,7 +72,9 @@ def _behind(now: datetime) -> Iterator[tuple[Any, Any]]:
 
 def _feeds(schedule: Any, dataset: Any) -> bool:
     """By its last run if there is one. To work out the params' defaults would mean reading every spider's rules."""
-    return bool(dataset.name == schedule.dataset if schedule.dataset else dataset.params | schedule.params == dataset.params)
+    return bool(
+        dataset.name == schedule.dataset if schedule.dataset else dataset.params | schedule.params == dataset.params
+    )
 
 
 def _since(schedule: Any, dataset: Any) -> datetime:
@@ -83,4 +89,6 @@ def _trouble(schedule: Any, dataset: Any) -> Trouble:
         text = f"It was last updated on {at:%Y-%m-%d at %H:%M} UTC. Its schedule should have brought newer data by now."
     title = f"{dataset_label(schedule.spider__name, schedule.params)}: the data is not fresh"
     path = f"/schedules/{schedule.pk}/"
-    return Trouble(Kind.STALE_DATA, str(schedule.pk), Severity.WARNING, title, text, "Check the schedule", path, schedule.spider)
+    return Trouble(
+        Kind.STALE_DATA, str(schedule.pk), Severity.WARNING, title, text, "Check the schedule", path, schedule.spider
+    )

@@ -9,6 +9,7 @@ from django.db import connection
 from django.db.models import Count, Q
 from django.db.models.functions import Now
 
+from webcrawl.engine.proxies import STRIKES_TO_REST
 from webcrawl_monitoring.troubles.base import Kind, Readings, Severity, Trouble
 from webcrawl_network.models import ProxyPool
 from webcrawl_runs.models import Pulse, Run
@@ -57,7 +58,7 @@ def read_worker_pools() -> Readings:
 
 def proxy_counts() -> list[tuple[int, str, int, int]]:
     """Each pool's id, name, proxies, and live ones. A dead proxy is tried now and then, which does not make it live."""
-    live = Count("proxies", filter=Q(proxies__strikes=0) & ~Q(proxies__resting_until__gt=Now()))
+    live = Count("proxies", filter=Q(proxies__strikes__lt=STRIKES_TO_REST) & ~Q(proxies__resting_until__gt=Now()))
     return list(ProxyPool.objects.values_list("pk", "name").annotate(total=Count("proxies"), live=live))
 
 
@@ -90,7 +91,9 @@ def low_disk() -> Iterator[Trouble]:
     if free < max(GB, min(total * 0.05, 5 * GB)):
         severity = Severity.CRITICAL if free < GB / 4 else Severity.WARNING
         text = f"{free / GB:.1f} GB of {total / GB:,.0f} GB are free. Runs stand still once it is full."
-        yield Trouble(Kind.LOW_DISK, "data", severity, "The disk is nearly full", text, "Free some space", "/admin/storage/")
+        yield Trouble(
+            Kind.LOW_DISK, "data", severity, "The disk is nearly full", text, "Free some space", "/admin/storage/"
+        )
 
 
 def read_disk() -> Readings:

@@ -39,7 +39,9 @@ class Progress:
     def read_success(self, now: float) -> Readings:
         """By spider, since a queue's runs each last only minutes. A try that will be repeated counts as failed."""
         due = server_runs().filter(state__in=Run.DUE)
-        runs = {spider: (name, pk) for spider, name, pk in due.order_by("-pk").values_list("spider", "spider__name", "pk")}
+        runs = {
+            spider: (name, pk) for spider, name, pk in due.order_by("-pk").values_list("spider", "spider__name", "pk")
+        }
         pages: dict[str, dict[str, float]] = defaultdict(lambda: defaultdict(float))
         totals = Total.objects.filter(name="pages", spider__in=due.values("spider__name"))
         for name, label, value in totals.values_list("spider", "label", "value"):

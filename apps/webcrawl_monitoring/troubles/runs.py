@@ -56,7 +56,14 @@ def stopped_runs() -> Iterator[Trouble]:
     for pk, reason, spider_id, name, params in paused.values_list("pk", "reason", "spider", "spider__name", "params"):
         title = f"{dataset_label(name, params)}: run {pk} paused itself"
         yield Trouble(
-            Kind.RUN_STOPPED, str(pk), Severity.CRITICAL, title, _brief(reason), "Open the run", f"/runs/{pk}/", spider_id
+            Kind.RUN_STOPPED,
+            str(pk),
+            Severity.CRITICAL,
+            title,
+            _brief(reason),
+            "Open the run",
+            f"/runs/{pk}/",
+            spider_id,
         )
 
 
