@@ -21,7 +21,7 @@ _ADMIN_CHANGES = (
     "/workers/",
     *(
         f"/api/v1/{name}/"
-        for name in ("proxy-pools", "agent-pools", "hosts", "secrets", "workers", "destinations", "storage")
+        for name in ("proxy-pools", "agent-pools", "hosts", "secrets", "workers", "destinations", "storage", "channels")
     ),
 )
 

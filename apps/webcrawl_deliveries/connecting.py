@@ -1,6 +1,5 @@
 """From an output as the rules wrote it to a sender: its address, its secrets and the guard."""
 
-import re
 from base64 import b64encode
 from collections.abc import Iterator
 from contextlib import closing, contextmanager
@@ -14,23 +13,20 @@ from django.utils.crypto import salted_hmac
 
 from webcrawl.config import ConfigError
 from webcrawl.db.encryption import decrypt
-from webcrawl.engine.echoes import forms_of
 from webcrawl.engine.secrets import Secret as BoundSecret
 from webcrawl.errors import Conflict
 from webcrawl.rules.markers import PLACEHOLDER
 from webcrawl.rules.schema.output import KEYS, Output, check_uri, hosts_in
 from webcrawl.rules.secrets_in_text import names_a_secret
-from webcrawl.rules.values import clean_text
 from webcrawl_accounts.models import Secret
-from webcrawl_accounts.secrets import MASK
 from webcrawl_deliveries.destinations import PREFIX, Named, find_destination
 from webcrawl_deliveries.guarding import Fence
 from webcrawl_deliveries.naming import place_of
+from webcrawl_deliveries.scrubbing import scrub
 from webcrawl_deliveries.senders import open_sender
 from webcrawl_deliveries.senders.base import DeliveryError, Sender, SetupError, Target
 from webcrawl_spiders.models import Spider
 
-MAX_ERROR_LENGTH = 500
 _TAKE_SECRETS = {"secret", "access_key", "secret_key", "headers", "options"}
 
 
@@ -69,10 +65,7 @@ class Link:
             raise self._worded(error) from None
 
     def scrub(self, text: str) -> str:
-        forms = {form for value in self.hidden if value for form in (repr(value.encode())[2:-1], *forms_of(value))}
-        for form in sorted(forms, key=len, reverse=True):
-            text = text.replace(form, MASK) if len(form) > 5 else re.sub(rf"\b{re.escape(form)}\b", MASK, text)
-        return clean_text(" ".join(text.split()))[:MAX_ERROR_LENGTH]
+        return scrub(text, self.hidden)
 
     def _worded(self, error: Exception) -> DeliveryError:
         if self.fence.refused and not self.fence.has_admitted:

@@ -5,7 +5,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 from http.client import HTTPConnection, HTTPSConnection
 from string import punctuation
-from urllib.parse import quote
+from urllib.parse import SplitResult, quote, unquote
 
 from webcrawl import __version__
 from webcrawl_deliveries.senders.base import ANSWER_SECONDS, CONNECT_SECONDS, DeliveryError, Target
@@ -27,16 +27,30 @@ class Reply:
 
 
 def ask(target: Target, method: str, path: str, body: bytes | None, headers: Mapping[str, str], limit: int) -> Reply:
+    own = {name.lower(): value for name, value in target.output.headers.items() if name.lower() != "host"}
+    return exchange(target.parts, method, path, body, {**own, **headers}, limit=limit, answer_seconds=ANSWER_SECONDS)
+
+
+def exchange(
+    server: SplitResult,
+    method: str,
+    path: str,
+    body: bytes | None,
+    headers: Mapping[str, str],
+    *,
+    limit: int,
+    answer_seconds: float,
+) -> Reply:
     """Reads up to `limit` bytes of the answer."""
-    parts, sent = target.parts, {"user-agent": f"webcrawl/{__version__}", "content-type": "application/json"}
-    if any(target.login):
-        sent["authorization"] = "Basic " + b64encode(":".join(target.login).encode()).decode()
-    sent |= {name.lower(): value for name, value in target.output.headers.items() if name.lower() != "host"}
-    kind = HTTPSConnection if parts.scheme == "https" else HTTPConnection
-    connection = kind(parts.hostname or "", parts.port or kind.default_port, timeout=CONNECT_SECONDS)
+    sent = {"user-agent": f"webcrawl/{__version__}", "content-type": "application/json"}
+    if server.username or server.password:
+        login = unquote(f"{server.username or ''}:{server.password or ''}")
+        sent["authorization"] = "Basic " + b64encode(login.encode()).decode()
+    kind = HTTPSConnection if server.scheme == "https" else HTTPConnection
+    connection = kind(server.hostname or "", server.port or kind.default_port, timeout=CONNECT_SECONDS)
     try:
         connection.connect()
-        connection.sock.settimeout(ANSWER_SECONDS)
+        connection.sock.settimeout(answer_seconds)
         connection.request(method, quote(path, safe=punctuation), body, {**sent, **headers})
         answer = connection.getresponse()
         return Reply(answer.status, answer.read(limit), answer.getheader("Retry-After", ""))

@@ -1,0 +1,61 @@
+"""The scheduler's duties. Whatever may be slow has a thread: each channel, and the reading of changes."""
+
+import logging
+import threading
+from collections.abc import Callable
+from datetime import timedelta
+from functools import partial
+
+from django.db import connection
+from django.db.models import Exists, OuterRef
+from django.db.models.functions import Now
+
+from webcrawl_alerts.health import channel_troubles
+from webcrawl_alerts.incidents import follow_troubles
+from webcrawl_alerts.models import Channel, Incident, Message, Mute
+from webcrawl_alerts.sending import send_waiting
+from webcrawl_alerts.watching import read_changes, unread
+from webcrawl_monitoring.troubles import current_troubles
+
+GIVE_UP_AFTER = timedelta(days=3)
+KEEP = timedelta(days=90)
+MAX_INCIDENTS = 20_000
+_PRUNED_AT_ONCE = 500
+
+logger = logging.getLogger(__name__)
+_threads: dict[str, threading.Thread] = {}
+
+
+def watch_troubles() -> None:
+    follow_troubles([*current_troubles(), *channel_troubles()])
+
+
+def start_alert_work() -> None:
+    if unread().exists():
+        _start("changes", read_changes)
+    waiting = Message.objects.filter(channel=OuterRef("pk"), state=Message.State.WAITING)
+    for pk in Channel.objects.filter(Exists(waiting), due_at__lte=Now()).values_list("pk", flat=True):
+        _start(f"channel {pk}", partial(send_waiting, pk))
+
+
+def _start(name: str, work: Callable[[], None]) -> None:
+    def run() -> None:
+        try:
+            work()
+        except Exception:
+            logger.exception("The alerts' work on %s was interrupted, and will be tried again", name)
+        finally:
+            connection.close()
+
+    if not (name in _threads and _threads[name].is_alive()):
+        _threads[name] = threading.Thread(target=run, name=name, daemon=True)
+        _threads[name].start()
+
+
+def prune_alerts() -> None:
+    waiting = Message.objects.filter(channel__in=Channel.objects.all(), state=Message.State.WAITING)
+    waiting.filter(created_at__lt=Now() - GIVE_UP_AFTER).update(state=Message.State.FAILED)
+    Mute.objects.filter(until__lt=Now()).delete()
+    closed = Incident.objects.filter(closed_at__isnull=False).order_by("-closed_at").values_list("pk", flat=True)
+    old = closed.filter(closed_at__lt=Now() - KEEP)[:_PRUNED_AT_ONCE]
+    Incident.objects.filter(pk__in=[*old, *closed[MAX_INCIDENTS : MAX_INCIDENTS + _PRUNED_AT_ONCE]]).delete()
