@@ -2,6 +2,7 @@
 
 import time
 from collections.abc import Callable
+from dataclasses import asdict
 from itertools import chain
 from typing import Any
 
@@ -12,6 +13,7 @@ from webcrawl.rules.finishing import filtered_fields, key_fields
 from webcrawl.rules.increments import newest
 from webcrawl.rules.loading import load_rules
 from webcrawl.rules.schema import Rules
+from webcrawl_crawling.judging import figures_of
 from webcrawl_datasets.models import Dataset
 from webcrawl_datasets.updating import Generation
 from webcrawl_deliveries.outbox import enqueue_deliveries
@@ -28,6 +30,8 @@ def write_generation(run: Run, rules: Rules, *, is_complete: bool, must_stop: Ca
     generation.write(filtered_by=filtered_fields(rules))
     keep_files(run)
     generation.progress = _progress(run, rules, generation.dataset)
+    if is_complete or rules.source.shows_a_part:  # A feed's runs are never complete, and its fields can break too.
+        generation.progress |= {"baseline": asdict(figures_of(run, rules))} if run.item_count or is_complete else {}
     return generation
 
 
@@ -65,8 +69,20 @@ def accept_run(run_id: int, by: str) -> Run:
     return run
 
 
+@transaction.atomic
+def discard_run(run_id: int, by: str) -> Run:
+    if (run := leases.lock_run(run_id)).state != Run.State.HELD:
+        raise Conflict(f"Run {run.pk} is {run.state}. Only a held run can be discarded.")
+    run.state, run.complete, run.reason = Run.State.CANCELLED, False, f"Discarded by {by}. {run.reason}"
+    run.save()
+    log(run.pk, "info", f"Discarded by {by}.")
+    return run
+
+
 def _acceptable(run: Run) -> Run:
     if run.state != Run.State.HELD:
         raise Conflict(f"Run {run.pk} is {run.state}. Only a held run needs accepting.")
+    if run.is_canary:
+        raise Conflict(f"Run {run.pk} only tried a version on a sample, so it has no data to accept.")
     refuse_if_superseded(run, "accepted")
     return run

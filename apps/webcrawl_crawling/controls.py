@@ -2,7 +2,7 @@
 
 from collections.abc import Callable
 
-from webcrawl_crawling.accepting import accept_run
+from webcrawl_crawling.accepting import accept_run, discard_run
 from webcrawl_crawling.retrying import retry_run
 from webcrawl_runs import services
 from webcrawl_runs.models import Run
@@ -13,4 +13,5 @@ CONTROLS: dict[str, Callable[[int, str], Run]] = {
     "cancel": services.cancel_run,
     "retry": retry_run,
     "accept": accept_run,
+    "discard": discard_run,
 }

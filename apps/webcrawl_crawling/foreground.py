@@ -13,12 +13,14 @@ from webcrawl.db.thread import in_database_thread
 from webcrawl.errors import Conflict
 from webcrawl.rules.loading import LoadedRules
 from webcrawl.rules.values import content_digest
+from webcrawl_crawling.accepting import accept_run
 from webcrawl_crawling.claiming import claim_run
 from webcrawl_crawling.crew import open_crew
 from webcrawl_crawling.recovery import recover, sweep_run
 from webcrawl_crawling.retrying import retry_run
 from webcrawl_runs import services
 from webcrawl_runs.models import Run
+from webcrawl_spiders.models import Version
 from webcrawl_spiders.services import params_for_file, version_for_file
 
 BY = "the command line"
@@ -39,6 +41,19 @@ def sole_command(file: Path, params: Mapping[str, Any]) -> Iterator[None]:
         lock.release()
 
 
+def accept_last_run(file: Path, loaded: LoadedRules, params: Mapping[str, Any]) -> tuple[Run, str]:
+    version = version_for_file(file, loaded, params)
+    if (last := _last_run(version, params_for_file(version, loaded, params))) is None:
+        raise Conflict(f"{file.name} has not been crawled with these params, so there is nothing to accept.")
+    run = accept_run(last.pk, BY)
+    Run.objects.filter(pk=run.pk).update(output_pending=True)
+    return run, ""
+
+
+def _last_run(version: Version, params: Mapping[str, Any]) -> Run | None:
+    return version.spider.runs.filter(dataset=services.dataset_name(params)).order_by("pk").last()
+
+
 def open_run(
     file: Path, loaded: LoadedRules, params: Mapping[str, Any], *, fresh: bool, retry: bool, full: bool = False
 ) -> tuple[Run, str]:
@@ -46,7 +61,7 @@ def open_run(
     recover()
     version = version_for_file(file, loaded, params)
     params = params_for_file(version, loaded, params)
-    last = version.spider.runs.filter(dataset=services.dataset_name(params)).order_by("pk").last()
+    last = _last_run(version, params)
     if retry:
         if last is None:
             raise Conflict(f"{file.name} has not been crawled with these params, so there is nothing to retry.")

@@ -12,6 +12,7 @@ from webcrawl.db.thread import DatabaseThread, in_database_thread
 from webcrawl.rules.errors import FatalError
 from webcrawl.rules.schema import Rules
 from webcrawl_crawling import accepting, finishing
+from webcrawl_crawling.judging import judge_run
 from webcrawl_datasets.updating import Interrupted
 from webcrawl_runs import leases
 from webcrawl_runs.log import log
@@ -61,10 +62,10 @@ def hand_back(shift: Shift, rules: Rules, wake_at: float) -> Run | None:
 @_in_finishing_thread
 def finish(shift: Shift, run: Run, rules: Rules, ending: asyncio.Event) -> None:
     """No lock is held for long. After a crash, the next shift begins it again."""
-    finishing.judge_run(run, rules)
+    judge_run(run, rules)
     try:
         generation = None
-        if run.state in Run.ACCEPTED:
+        if run.state in Run.ACCEPTED and not run.is_canary:
             generation = accepting.write_generation(run, rules, is_complete=run.complete, must_stop=ending.is_set)
         with transaction.atomic():
             if _leave(shift) is None:
@@ -122,6 +123,6 @@ def end_early(shift: Shift, rules: Rules, error: FatalError) -> None:
         report.fatal = error.message
         run.report_data = report.as_json()
         leases.end_all_shifts(run)
-        finishing.judge_run(run, rules)
+        judge_run(run, rules, fatal_cause=error.cause)
         finishing.finish_run(run, rules)
     finishing.after_run(run, rules)

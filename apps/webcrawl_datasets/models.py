@@ -25,7 +25,7 @@ class Dataset(models.Model):
     complete_at = models.FloatField(null=True)
     """When the last complete run ended. It saw every record that was there then."""
     baseline = JsonText(null=True)
-    """What the checks compare a run with. See `webcrawl.rules.checks.Baseline`."""
+    """What the checks compare a run with. See `webcrawl.rules.checks.Figures`."""
     since = JsonText(null=True)
     since_field = models.TextField(null=True)
     """The `incremental.field` that `since` is a value of."""

@@ -1,0 +1,1 @@
+"""From a held run to mended rules and a good run."""

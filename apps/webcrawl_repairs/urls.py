@@ -1,4 +1,14 @@
-from django.urls import URLPattern
+from django.urls import path
 
-pages: list[URLPattern] = []
-api: list[URLPattern] = []
+from webcrawl_repairs import views
+from webcrawl_repairs.api import Application, Proposal
+
+pages = [
+    path("runs/<id:run_id>/evidence/<slug:side>/", views.evidence, name="evidence"),
+    path("runs/<id:run_id>/repair/", views.propose, name="repair"),
+    path("runs/<id:run_id>/repair/apply/", views.apply, name="apply-repair"),
+]
+api = [
+    path("runs/<id:run_id>/repair/", Proposal.as_view()),
+    path("runs/<id:run_id>/repair/apply/", Application.as_view()),
+]

@@ -100,6 +100,10 @@ class Run(models.Model):
         return self.state in self.ACTIVE
 
     @property
+    def can_repair(self) -> bool:
+        return self.state in (self.State.HELD, self.State.FAILED) and not (self.foreground or self.is_canary)
+
+    @property
     def can_retry(self) -> bool:
         has_failed = self.failed > 0 and self.state in (self.State.PARTIAL, self.State.HELD, self.State.FAILED)
         return has_failed and not (self.is_canary or self.is_offline)

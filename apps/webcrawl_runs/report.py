@@ -35,7 +35,9 @@ class Report:
     lost_records: bool = False
     fatal: str = ""
     diagnosis: str = ""
-    """For a held or failed run: a key of `webcrawl.rules.diagnosis.DIAGNOSES`."""
+    """For a held or failed run: a key of `webcrawl.engine.diagnosis.DIAGNOSES`."""
+    evidence: dict[str, int] = field(default_factory=dict)
+    """The ids of a page that shows the fault, `after`, and of that page in a good run, `before`."""
     ended_as: str = ""
     """The state that it last ended in, which a retry or a discard does not change."""
     held_up_by: str = ""

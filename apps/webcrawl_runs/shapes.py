@@ -29,6 +29,7 @@ def run_as_json(run: Run, wait: str) -> dict[str, Any]:
         "canary": run.is_canary,
         "state": run.state,
         "reason": run.reason or None,
+        "diagnosis": report.diagnosis or None,
         "waiting_for": wait or None,
         "priority": run.priority,
         "worker_pool": run.pool,

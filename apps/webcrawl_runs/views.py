@@ -13,7 +13,7 @@ from webcrawl.rules.values import clean_text
 from webcrawl.web.query import MAX_ID, choice, id_cursor
 from webcrawl_crawling.controls import CONTROLS
 from webcrawl_crawling.deleting import delete_runs
-from webcrawl_datasets.models import Dataset, Update
+from webcrawl_datasets.models import Update
 from webcrawl_datasets.views.browser import formats
 from webcrawl_items.listing import latest_items
 from webcrawl_runs.bodies import stored_response
@@ -21,12 +21,13 @@ from webcrawl_runs.lookups import run_or_404
 from webcrawl_runs.models import Run
 from webcrawl_runs.pages import SHOWN_STATES, causes, list_pages, parent_urls
 from webcrawl_runs.remarks import remarks
+from webcrawl_runs.verdicts import verdict_of
 from webcrawl_runs.waits import waiting_for
 
 RUNS_PER_PAGE = 30
 PAGES_PER_PAGE = 100
 LOG_LINES = 100
-REGIONS = ("state", "controls", "tabs", "summary", "causes", "latest", "fields", "log")
+REGIONS = ("state", "controls", "tabs", "verdict", "summary", "causes", "latest", "fields", "log")
 
 
 def recent_runs(runs: QuerySet[Run], before: int) -> dict[str, Any]:
@@ -50,6 +51,7 @@ def _live_context(run: Run, wait: str) -> dict[str, Any]:
         "causes": causes(run),
         "formats": formats(),
         **_changes(run),
+        **verdict_of(run),
         "columns": list(report.tally.filled),
         "items": latest_items(run),
         "fields": {name: report.tally.report(name, run.item_count) for name in report.tally.names},
@@ -58,12 +60,9 @@ def _live_context(run: Run, wait: str) -> dict[str, Any]:
 
 
 def _changes(run: Run) -> dict[str, Any]:
-    """What the run did to its dataset, or for a held one, the run to compare it with."""
-    if run.is_active or run.foreground:
+    """What the run did to its dataset."""
+    if run.state not in Run.ACCEPTED or run.foreground:
         return {}
-    if run.state == Run.State.HELD:
-        accepted = Dataset.objects.filter(spider_id=run.spider_id, name=run.dataset).values("run_id")
-        return {"last_accepted": Run.objects.filter(pk__in=accepted).first()}
     sums = {kind: Sum(kind) for kind in ("added", "changed", "removed")}
     update = Update.objects.filter(run_id=run.pk).aggregate(**sums)
     return {"update": None if update["added"] is None else update}

@@ -33,6 +33,9 @@ function connect(delay = 500) {
   };
 }
 
+addEventListener("submit", ({ submitter }) => {
+  if (submitter?.dataset.busy) submitter.textContent = submitter.dataset.busy;
+});
 addEventListener("pointerdown", (event) => (isPressing = event.button === 0));
 for (const type of ["pointerup", "pointercancel"]) {
   addEventListener(type, () => setTimeout(() => {

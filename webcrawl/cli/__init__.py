@@ -102,6 +102,9 @@ def crawl(
     fresh: Annotated[bool, typer.Option("--fresh", help="Start over; do not resume an interrupted run.")] = False,
     retry: Annotated[bool, typer.Option("--retry", help="Reopen the last run for its failed pages.")] = False,
     full: Annotated[bool, typer.Option("--full", help="Fetch everything, whatever earlier runs found.")] = False,
+    accept: Annotated[
+        bool, typer.Option("--accept", help="Accept the last run, which was held, and write it.")
+    ] = False,
 ) -> None:
     """Run a rules file and write its items. After an interruption, the same command resumes.
 
@@ -109,7 +112,7 @@ def crawl(
     """
     from webcrawl.cli.crawl import run_crawl
 
-    raise typer.Exit(run_crawl(rules, output, param or [], fresh=fresh, retry=retry, full=full))
+    raise typer.Exit(run_crawl(rules, output, param or [], fresh=fresh, retry=retry, full=full, accept=accept))
 
 
 @app.command()

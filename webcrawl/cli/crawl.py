@@ -13,11 +13,13 @@ EXIT_CODES = {"succeeded": 0, "failed": 1, "cancelled": 1, "partial": 3, "held":
 
 
 def run_crawl(
-    rules_file: Path, file: Path | None, param_options: list[str], *, fresh: bool, retry: bool, full: bool
+    rules_file: Path, file: Path | None, param_options: list[str], *, fresh: bool, retry: bool, full: bool, accept: bool
 ) -> int:
     gc.disable()  # Until the crawl starts: loading makes many objects and no garbage.
     if fresh and retry:
         raise UsageError("--fresh starts a new run and --retry reopens the last one. Use one of them.")
+    if accept and (fresh or retry or full):
+        raise UsageError("--accept crawls nothing, so it does not go with --fresh, --retry or --full.")
     loaded, params = read_rules(rules_file, param_options)
     format_name = output.format_for(file)
     boot.set_up()
@@ -36,8 +38,11 @@ def run_crawl(
             progress.cancel()
             await asyncio.gather(progress, return_exceptions=True)
 
-    with foreground.sole_command(rules_file.resolve(), params):
-        run, message = foreground.open_run(rules_file.resolve(), loaded, params, fresh=fresh, retry=retry, full=full)
+    with foreground.sole_command(rules_file := rules_file.resolve(), params):
+        if accept:
+            run, message = foreground.accept_last_run(rules_file, loaded, params)
+        else:
+            run, message = foreground.open_run(rules_file, loaded, params, fresh=fresh, retry=retry, full=full)
         if message:
             say(message)
         run_until_signalled(work)

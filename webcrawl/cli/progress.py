@@ -56,4 +56,6 @@ def summary(run: Run) -> list[str]:
         lines.append("Repeat the same command to resume.")
     elif run.can_retry and run.done and not run.stopped_by:
         lines.append("To try the failed pages again, repeat the command with --retry.")
+    if run.state == Run.State.HELD:
+        lines.append("If its items are right, repeat the command with --accept.")
     return lines

@@ -42,8 +42,14 @@ def validate(data: Any) -> schema.Rules:
 
 def notices(rules: schema.Rules) -> Iterator[Problem]:
     """Settings that are accepted and have no effect."""
-    for name in sorted(rules.checks.model_fields_set & {"max_drop", "fill"}):
-        yield Problem("This version does not compare a run with earlier ones.", ("checks", name))
+    extracts, names = [rules.extract], ["*", *(one.field for one in rules.transform if one.field)]
+    for extract in extracts:
+        if not extract.fields:  # The page, or the code, names them.
+            return
+        names += [*extract.fields, *(follow.into for follow in extract.follow if follow.into)]
+        extracts += [follow.extract for follow in extract.follow]
+    for name in rules.checks.fill.keys() - names:
+        yield Problem(f"No field is named {name!r}. {suggest_name(name, names[1:])}", ("checks", "fill", name))
 
 
 def _describe(detail: ErrorDetails) -> str:

@@ -5,10 +5,13 @@ from typing import Any, Protocol
 
 from webcrawl.rules.errors import FatalError, PageError
 
+SIGN_IN_FAILED = "Sign-in failed"
+SIGN_IN_IS_DOWN = "Sign-in is down"
+
 
 class SignInError(FatalError):
-    def __init__(self, message: str, *, can_resume: bool = False) -> None:
-        super().__init__("Sign-in failed", message, can_resume=can_resume)
+    def __init__(self, message: str, *, can_resume: bool = False, cause: str = SIGN_IN_FAILED) -> None:
+        super().__init__(cause, message, can_resume=can_resume)
 
 
 class SignedOut(PageError):

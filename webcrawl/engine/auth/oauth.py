@@ -6,7 +6,7 @@ from base64 import b64encode
 from typing import Any
 from urllib.parse import parse_qsl, quote, urlencode
 
-from webcrawl.engine.auth.base import Grant, SignInError
+from webcrawl.engine.auth.base import SIGN_IN_IS_DOWN, Grant, SignInError
 from webcrawl.engine.auth.errand import Errand, address, fingerprint
 from webcrawl.engine.auth.signs import text_of
 from webcrawl.rules.errors import PageError
@@ -52,7 +52,7 @@ async def _ask(errand: Errand, url: str, grant: dict[str, str]) -> dict[str, Any
         return data
     error = str(data.get("error", ""))
     if error in ("temporarily_unavailable", "server_error", "slow_down"):
-        raise PageError("Sign-in is down", f"The server answered {error}.", retry=True)
+        raise PageError(SIGN_IN_IS_DOWN, f"The server answered {error}.", retry=True)
     said = errand.quote(f"{error} {data.get('error_description', '')}")
     if error == "invalid_grant" and auth.refresh_token:
         raise SignInError(f"{host_of(url)} refused the refresh token.{said} Put a new one in auth.refresh_token.")

@@ -9,7 +9,7 @@ from contextlib import asynccontextmanager
 from dataclasses import asdict, dataclass, field, replace
 from typing import TYPE_CHECKING, Any
 
-from webcrawl.engine.auth.base import COOKIE_FILE, Grant, SignInError
+from webcrawl.engine.auth.base import COOKIE_FILE, SIGN_IN_IS_DOWN, Grant, SignInError
 from webcrawl.engine.auth.errand import Errand, fingerprint
 from webcrawl.engine.auth.methods import METHODS
 from webcrawl.engine.auth.wallet import Wallet
@@ -115,7 +115,8 @@ class Session:
             if attempt < attempts:
                 journal.log("warning", f"{trouble}. Pages wait for it.")
                 await asyncio.sleep(backoff_seconds(attempt, chance=random.random()))
-        raise SignInError(f"{trouble}. The credentials were not refused: try again later.", can_resume=True)
+        message = f"{trouble}. The credentials were not refused: try again later."
+        raise SignInError(message, can_resume=True, cause=SIGN_IN_IS_DOWN)
 
     async def _attempt(self) -> None:
         grant = await METHODS[self.auth.type](Errand(self.visitor, self.auth, self.origins))

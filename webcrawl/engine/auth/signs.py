@@ -18,6 +18,10 @@ _SIGN_OUT = re.compile(_PLACE.format("(?:log|sign)[-_]?o(?:ut|ff)"), re.IGNORECA
 _PASSWORD_BOX = re.compile(rb"""type=["']?(?:password|secret\.)""", re.IGNORECASE)
 
 
+def signs_in(url: str) -> bool:
+    return bool(_SIGN_IN.search(url))
+
+
 def signs_out(url: str) -> bool:
     return bool(_SIGN_OUT.search(url))
 
@@ -59,5 +63,5 @@ class Signs:
     def _is_login(self, url: str) -> bool:
         own, other = self.login, urlsplit(url)
         if (other.netloc, other.path) == (own.netloc, own.path) and (own.query or own.path != "/"):
-            return set(parse_qsl(own.query)) <= set(parse_qsl(other.query)) or bool(_SIGN_IN.search(url))
-        return bool(_SIGN_IN.search(url))
+            return set(parse_qsl(own.query)) <= set(parse_qsl(other.query)) or signs_in(url)
+        return signs_in(url)

@@ -5,7 +5,7 @@ from __future__ import annotations
 from typing import Annotated, Any, Literal
 from zoneinfo import ZoneInfo, available_timezones
 
-from pydantic import AfterValidator, Field, model_validator
+from pydantic import AfterValidator, BeforeValidator, Field, model_validator
 
 from webcrawl.rules.errors import suggest_name
 from webcrawl.rules.schema.auth import Auth
@@ -67,11 +67,17 @@ class Transform(Section):
     keys: OneOrMany[Text] = Field([], description="Records that agree in these fields are duplicates.")
 
 
+def _for_every_field(value: Any) -> Any:
+    return {} if value is None or value is True else {"*": value} if isinstance(value, int | float) else value
+
+
 class Checks(Section):
     min_items: int = Field(1, ge=0, description="A run with fewer items is held.")
     max_failed: Share = Field(0.1, description="A run in which a larger share of pages failed is held.")
-    max_drop: Share | None = None
-    fill: Any = None
+    max_drop: Share | None = Field(0.5, description="A run that lost a larger share of the items is held.")
+    fill: Annotated[dict[str, Share], BeforeValidator(_for_every_field)] = Field(
+        {}, description="The least share of records that have a field, as in price: 0.9. Others must not halve."
+    )
 
 
 def _with_empty_extract(data: Any) -> Any:
