@@ -14,6 +14,7 @@ from webcrawl.rules.proposing import open_as_it_is
 from webcrawl.rules.schema import Rules
 from webcrawl.rules.values import is_blank
 from webcrawl_items.listing import list_items
+from webcrawl_network.models import PoolProxy
 from webcrawl_runs.bodies import stored_response
 from webcrawl_runs.models import Page, Run
 
@@ -27,6 +28,9 @@ def diagnose(
     """With the ids of a page that shows it, `after`, and of that page in the last good run, `before`."""
     if fatal_cause:
         return by_causes({fatal_cause: 1}), {}
+    pool = rules.runtime.proxy_pool
+    if pool and run.stopped_by == "max_seconds" and not PoolProxy.objects.filter(pool__name=pool, strikes=0).exists():
+        return "proxies", {}  # Pages wait for a proxy, and never fail for want of one.
     is_for_failed_pages = not failures or any(failure.check == "max_failed" for failure in failures)
     if is_for_failed_pages or (run.failed and not run.item_count):
         causes = run.pages.filter(state=Page.State.FAILED).values_list("cause").annotate(Count("id"))

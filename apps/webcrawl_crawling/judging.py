@@ -80,7 +80,7 @@ def _verdict(run: Run, rules: Rules, *, is_incremental: bool) -> tuple[Run.State
             return Run.State.FAILED, "Nothing in the queue was a URL. The log shows what was dropped.", []
         return Run.State.SUCCEEDED, "No URL was pushed to the queue.", []
     if not run.done:
-        remedy = "Raise runtime.max_seconds." if run.discovered else "The spider asked for none."
+        remedy = "It ran out of runtime.max_seconds." if run.discovered else "The spider asked for none."
         first = run.pages.filter(state=Page.State.FAILED).order_by("id").first()
         return Run.State.FAILED, f"No page could be read. {first.reason if first else remedy}", []
     least = 0 if is_incremental else min(1, rules.checks.min_items) if run.is_canary else rules.checks.min_items

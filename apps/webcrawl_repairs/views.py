@@ -10,7 +10,7 @@ from webcrawl.errors import Conflict
 from webcrawl.rules.documents.base import Reading
 from webcrawl.rules.errors import RulesError
 from webcrawl.rules.loading import load_rules
-from webcrawl.web.display import row_cells
+from webcrawl.web.display import cells
 from webcrawl.web.query import number
 from webcrawl_accounts.models import User
 from webcrawl_repairs import services
@@ -43,7 +43,7 @@ def propose(request: HttpRequest, run_id: int) -> HttpResponse:
     except (Conflict, RulesError) as error:
         messages.error(request, str(error))
         return redirect("run", run_id)
-    mends = [(mend, [(one.url, row_cells(vars(one), _COLUMNS, [], None, lambda _: None)) for one in mend.examples]) for mend in repair.mends]
+    mends = [(mend, [(one.url, cells(vars(one), _COLUMNS, [])) for one in mend.examples]) for mend in repair.mends]
     return render(request, "repairs/proposal.html", {"run": run, "version": version, "repair": repair, "mends": mends})
 
 

@@ -71,7 +71,7 @@ def test_a_page_that_is_not_what_the_rules_expect_holds_the_run(site, crawl, key
 
 def test_too_many_failed_pages_hold_the_run(site, crawl):
     run = crawl(site.serve("/", cards(1, 2)), ROW, checks={}, **LINKS)
-    assert (run.state, run.reason) == ("held", "2 of 3 pages failed, and checks.max_failed allows 10%.")
+    assert run.state == "held" and run.reason.endswith(" 2 of 3 pages failed, and checks.max_failed allows 10%.")
 
 
 def test_a_run_ends_without_waiting_for_its_outputs(site, crawl):

@@ -3,13 +3,13 @@ import re
 import pytest
 
 from tests.support import changing_shop
-from tests.support.site import Reply, redirect
 from tests.support.postgres import free_port
+from tests.support.site import Reply, redirect
 from webcrawl.engine.proxies import Proxy
-from webcrawl_network.models import ProxyPool
-from webcrawl_network.services import add_proxies
 from webcrawl_crawling.accepting import accept_run, discard_run
 from webcrawl_datasets.models import Dataset
+from webcrawl_network.models import ProxyPool
+from webcrawl_network.services import add_proxies
 
 FORM = '<h1>Welcome back</h1><form method="post"><input name="email"><input type="password" name="pw"></form>'
 
@@ -118,7 +118,7 @@ def test_a_site_that_does_not_answer_is_down(shop, run_shop):
 def test_dead_proxies_are_not_taken_for_a_dead_site(shop, run_shop):
     run_shop()
     add_proxies(ProxyPool.objects.create(name="pool"), [Proxy("http", "127.0.0.1", free_port())])
-    run = run_shop(shop.rules + "  proxy_pool: pool\n")
+    run = run_shop(shop.rules + "  proxy_pool: pool\n  max_seconds: 3\n")
     assert (run.state, run.report.diagnosis) == ("failed", "proxies"), run.reason
 
 

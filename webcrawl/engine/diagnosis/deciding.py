@@ -9,7 +9,6 @@ from typing import Any
 from webcrawl.engine.auth.base import SIGN_IN_FAILED, SIGN_IN_IS_DOWN
 from webcrawl.engine.diagnosis import Kind
 from webcrawl.engine.diagnosis.symptoms import symptom
-from webcrawl.engine.rotation import NO_PROXY
 from webcrawl.rules.checks import Failure
 from webcrawl.rules.documents.base import Document
 from webcrawl.rules.documents.html import HtmlDocument
@@ -18,7 +17,6 @@ from webcrawl.rules.suggest.next_links import find_next_link
 from webcrawl.rules.suggest.page_urls import target_of
 
 _CAUSES: dict[Kind, tuple[str, ...]] = {
-    "proxies": (NO_PROXY,),
     "login": (SIGN_IN_FAILED, "HTTP 401"),
     "blocked": (BLOCKED, "HTTP 403", "HTTP 429", "HTTP 451", "Asked to come back later"),
     "moved": ("HTTP 404", "HTTP 410"),
