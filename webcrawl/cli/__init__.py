@@ -142,6 +142,20 @@ def suggest(
 
 
 @app.command()
+def repair(
+    rules: RulesFile,
+    before: Annotated[Path, typer.Option(metavar="PAGE", help="A saved page on which the rules worked.")],
+    after: Annotated[Path, typer.Option(metavar="PAGE", help="A saved page of the redesigned site.")],
+    url: Annotated[str | None, typer.Option(help="The address that the saved pages came from.")] = None,
+    param: Params = None,
+) -> None:
+    """Print rules that work on a redesigned page. Exits with 3, and says why, if some path cannot be repaired."""
+    from webcrawl.cli.repair import run_repair
+
+    raise typer.Exit(run_repair(rules, before, after, url, param or []))
+
+
+@app.command()
 def template(
     name: Annotated[str | None, typer.Argument(show_default=False)] = None,
     url: Annotated[str, typer.Argument(help="Any page of the site.", show_default=False)] = "",

@@ -51,7 +51,7 @@ def _step_text(step: str | int) -> str:
     return f".{step}" if re.fullmatch(r"[\w@-]+", step) else f'["{step}"]' if "'" in step else f"['{step}']"
 
 
-def _entries(value: dict[str, Any], limit: int) -> Iterator[tuple[str, Any]]:
+def spellable_entries(value: dict[str, Any], limit: int) -> Iterator[tuple[str, Any]]:
     """Those whose key a path can spell."""
     for key, inner in islice(value.items(), limit):
         if len(key) < 200 and key.isprintable() and "\\" not in key and not ("'" in key and '"' in key):
@@ -86,9 +86,9 @@ def _arrays(root: Any) -> Iterator[tuple[float, str, list[Any]]]:
             # One record's own list (its reviews, its sizes) is no rival to the list of records.
             if len(rows) > 1 and isinstance(rows[0], dict) and len(rows[0]) > 2 and rows[0].keys() & {"title", "name"}:
                 ceiling = score / 2
-            children = _entries(value, 5) if is_map else enumerate(rows[:10])
+            children = spellable_entries(value, 5) if is_map else enumerate(rows[:10])
         else:
-            children = _entries(value, 300) if isinstance(value, dict) else iter(())
+            children = spellable_entries(value, 300) if isinstance(value, dict) else iter(())
         if len(steps) < 12:
             pending += [((*steps, key), inner, ceiling) for key, inner in children if isinstance(inner, dict | list)]
 
@@ -136,7 +136,7 @@ def _meaningful(steps: Steps) -> list[str]:
 
 def _leaves(value: Any, steps: Steps) -> Iterator[tuple[Steps, Any]]:
     if isinstance(value, dict):
-        for key, inner in _entries(value, 100) if len(steps) < 4 else ():
+        for key, inner in spellable_entries(value, 100) if len(steps) < 4 else ():
             if key not in _NOISE:
                 yield from _leaves(inner, (*steps, key))
     elif isinstance(value, list) and not steps:

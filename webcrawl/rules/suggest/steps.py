@@ -82,7 +82,7 @@ def lasting_names(attribute: str) -> tuple[str, ...]:
 
 
 def classes_of(element: LexborNode) -> tuple[str, ...]:
-    return lasting_names(element.attrs.get("class") or "")
+    return lasting_names(element.attrs.get("class") or "") if element.is_element_node else ()
 
 
 def tag_of(element: LexborNode) -> str:

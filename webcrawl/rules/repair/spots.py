@@ -1,0 +1,117 @@
+"""A record on a page, and which record on the old pages is the same thing."""
+
+from collections import Counter
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any
+
+from selectolax.lexbor import LexborNode
+
+from webcrawl.rules.documents.base import Document
+from webcrawl.rules.documents.html import HtmlDocument, visible_text
+from webcrawl.rules.paths.base import Scope
+from webcrawl.rules.paths.table import Row
+from webcrawl.rules.repair.likeness import fold, without_site_name
+from webcrawl.rules.repair.parts import Layout, Part, json_parts
+from webcrawl.rules.repair.sources import sources_of
+
+_IDENTITIES = ("canonical", "og:url", "og:title", "headline", "sku", "title")
+
+
+@dataclass(eq=False)
+class Spot:
+    document: Document
+    node: Any
+    scope: Scope
+    page: "Spot | None" = None
+    """The whole page, unless this is it."""
+    twin: "Spot | None" = None
+
+    @classmethod
+    def whole(cls, document: Document) -> "Spot":
+        return cls(document, document.root, Scope.whole(document.kind))
+
+    @property
+    def url(self) -> str:
+        return self.document.response.url
+
+    @property
+    def element(self) -> LexborNode | None:
+        node = self.node.element if isinstance(self.node, Row) else self.node
+        return node if isinstance(node, LexborNode) else None
+
+    @cached_property
+    def layout(self) -> Layout | None:
+        return None if self.element is None else Layout(self.element)
+
+    @cached_property
+    def sources(self) -> list[Part]:
+        return sources_of(self.document) if self.page is None and isinstance(self.document, HtmlDocument) else []
+
+    @cached_property
+    def parts(self) -> list[Part]:
+        if self.layout:
+            return self.layout.parts + self.sources
+        return json_parts(self.node) if self.scope.node == "json" else []
+
+    @cached_property
+    def texts(self) -> frozenset[str]:
+        return frozenset(part.folded for part in self.parts)
+
+    @cached_property
+    def shown(self) -> list[Part]:
+        """What a reader sees."""
+        return [part for part in self.parts if not part.suffix and (part.element is not None or not self.layout)]
+
+    @cached_property
+    def sorts(self) -> Counter[str]:
+        """How many different values of each sort it holds."""
+        distinct = {(part.sort, part.folded) for part in self.parts if not part.suffix or part.sort == "link"}
+        return Counter(sort for sort, _ in distinct)
+
+    @cached_property
+    def heading(self) -> Part | None:
+        """The main heading of a whole page."""
+        headings = (part for part in self.shown if part.element is not None and part.element.tag == "h1")
+        return max(headings, key=lambda part: len(part.text), default=None) if self.page is None else None
+
+
+def own_texts(spots: Sequence[Spot]) -> dict[str, Spot]:
+    """The texts and links that only one of the records has."""
+    counts = Counter(text for spot in spots for text in spot.texts)
+    return {text: spot for spot in spots for text in spot.texts if counts[text] == 1}
+
+
+def pair_records(before: Sequence[Spot], after: Sequence[Spot]) -> None:
+    owners = own_texts(before)
+    telling = {spot: [p.folded for p in spot.parts if owners.get(p.folded) is spot] for spot in before}
+    for spot in after:
+        shared = Counter[Spot]()
+        for text in spot.texts & owners.keys():
+            shared[owners[text]] += min(len(text), 40)
+        for twin, size in shared.most_common(1):
+            # Two products may share a price, and two articles an author.
+            if size >= min(60, 0.3 * sum(min(len(text), 40) for text in set(telling[twin]))):
+                spot.twin = twin
+
+
+def pair_pages(before: Sequence[Spot], after: Sequence[Spot]) -> None:
+    for page in after:
+        likeliest_first = sorted(before, key=lambda old: old.url != page.url)
+        page.twin = next((old for old in likeliest_first if _sameness(old, page) > (old.url != page.url)), None)
+
+
+def _sameness(old: Spot, new: Spot) -> float:
+    """An address alone does not settle it: a front page shows another thing each day."""
+    if old.element is None or new.element is None:
+        shared = sum(map(len, old.texts & new.texts))
+        return float(old.url == new.url and shared >= 0.4 * sum(map(len, old.texts)))
+    ours, theirs = (
+        {part.key: fold(without_site_name(part.text)) for part in spot.sources if part.key in _IDENTITIES}
+        for spot in (old, new)
+    )
+    votes = [ours[key] == theirs[key] for key in ours.keys() & theirs.keys()]
+    if (heading := old.element.css_first("h1")) and (text := fold(visible_text(heading))):
+        votes.append(text in new.texts)
+    return sum(1 if vote else -1 for vote in votes) + (0.5 if old.url == new.url else 0)
