@@ -39,8 +39,9 @@ def overview(request: HttpRequest) -> HttpResponse:
 def history(request: HttpRequest) -> HttpResponse:
     rows = incidents_of(request.GET.get("spider", "")).filter(pk__lt=id_cursor(request.GET, default=MAX_ID))
     listed = list((rows.filter(closed_at=None) if request.GET.get("state") == "open" else rows)[: ROWS + 1])
-    context = {"incidents": listed[:ROWS], "cursor": listed[ROWS - 1].pk if len(listed) > ROWS else None}
-    return render(request, "alerts/history.html", context | {"times": _TIMES})
+    silence, cursor = muting.Silence(), listed[ROWS - 1].pk if len(listed) > ROWS else None
+    incidents = [(one, not one.closed_at and silence.covers(one)) for one in listed[:ROWS]]
+    return render(request, "alerts/history.html", {"incidents": incidents, "cursor": cursor, "times": _TIMES})
 
 
 @require_POST
