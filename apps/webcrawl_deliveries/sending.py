@@ -108,7 +108,9 @@ class _Attempt:
     def _new_keys(self) -> list[str]:
         """Empty unless they differ from those of the last delivery that arrived."""
         delivery = self.delivery
-        last = Delivery.objects.filter(target=delivery.target, state__in=Delivery.ARRIVED).order_by("pk").last()
+        last = (
+            delivery.spider.deliveries.filter(target=delivery.target, state__in=Delivery.ARRIVED).order_by("pk").last()
+        )
         keys: list[str] = self.output.upsert_keys or delivery.key
         return keys if last and keys != (last.settings.get("upsert_keys") or last.key) else []
 

@@ -1,6 +1,7 @@
 import json
 import random
 import sys
+from datetime import UTC, datetime
 
 import pytest
 from standardwebhooks import Webhook
@@ -14,6 +15,7 @@ from webcrawl_crawling.accepting import accept_run
 from webcrawl_crawling.deleting import delete_runs
 from webcrawl_deliveries import outbox, sending
 from webcrawl_deliveries.models import Delivery
+from webcrawl_deliveries.pruning import prune_deliveries
 from webcrawl_deliveries.senders.base import Entry
 from webcrawl_deliveries.upkeep import start_due_deliveries
 
@@ -168,3 +170,24 @@ def test_waits_double_up_to_a_limit():
 def test_only_insert_sends_items_that_share_a_key(shop, hook, other_site, mode, values):
     shop.deliver([(1, "a"), (1, "b"), (2, "c")], hook | {"mode": mode})
     assert "".join(row[2] for row in received(other_site)) == values
+
+
+@pytest.mark.parametrize(
+    ("states", "kept", "missed"),
+    [
+        (["failed", "delivered", "partial", "failed", "cancelled"], [2, 4], [3, 4, 5]),
+        (["failed", "failed", "failed"], [0, 2], [0, 1, 2, 3]),
+    ],
+)
+def test_pruning_the_log_leaves_no_gap_in_the_changes(shop, hook, other_site, states, kept, missed):
+    def crawl(last):
+        return shop.crawl([(at, "a") for at in range(last + 1)], hook | {"send": "changes"})
+
+    runs = [crawl(at) for at in range(len(states))]
+    for run, state in zip(runs, states, strict=True):
+        run.deliveries.update(state=state, finished_at=datetime(2020, 1, 1, tzinfo=UTC))
+    prune_deliveries()
+    assert [at for at, run in enumerate(runs) if run.deliveries.exists()] == kept
+    crawl(len(states))
+    send_all()
+    assert received(other_site) == [("added", at, "a") for at in missed]

@@ -80,6 +80,12 @@ def test_mongodb_merges_into_what_is_there_and_names_what_it_refuses(shop, mongo
     assert list(database.shop.find({}, {"_id": 0})) == [{"id": 1, "note": "mine", **same}, {"id": 3, **same}]
 
 
+def test_mongodb_does_not_double_its_documents_under_another_key(shop, mongo):
+    for key in ("id", "v", "a.b"):
+        shop.deliver([(1, "a", "x"), (2, "b", "y")], mongo[0], ("id", "v", "a.b"), key=[key])
+        assert mongo[1].shop.count_documents({}) == 2
+
+
 def test_the_guard_holds_for_a_member_that_mongodb_names(tmp_path, monkeypatch):
     with mongod(tmp_path, port := free_port(), "--replSet", "rs", "--bind_ip", "127.0.0.1,127.0.0.2") as client:
         client.admin.command("replSetInitiate", {"_id": "rs", "members": [{"_id": 0, "host": f"127.0.0.2:{port}"}]})
@@ -174,6 +180,10 @@ def test_opensearch(shop, opensearch):
     deliveries.check_modes(shop, output, "index", read)
     delivery = shop.deliver([(1, 5), (2, "five")], output, state="partial")
     assert (read("shop"), "mapper_parsing" in delivery.refusals[0]["error"]) == ([{"id": 1, "v": 5}], True)
+    rows = [(n, f"v{n}") for n in range(450)]
+    for key in ("id", "v"):
+        shop.deliver(rows, output | {"index": "rekeyed"}, key=[key])
+        assert requests.get(f"{opensearch}/rekeyed/_count", timeout=60).json()["count"] == 450
 
 
 def test_minio(shop, tmp_path):

@@ -1,5 +1,6 @@
 """What a type of destination implements. Order, batches, retries and the log are the caller's."""
 
+import re
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
@@ -147,3 +148,11 @@ def driver(module: str, extra: str) -> Any:
 
 def id_for(keys: dict[str, Any]) -> str:
     return content_digest(identity(keys, list(keys)).hex()).hex()
+
+
+def new_id(old: object, document: Mapping[str, Any], keys: list[str]) -> str | None:
+    """None for a document that has it already, is not ours, or lacks the keys."""
+    if not (isinstance(old, str) and re.fullmatch("[0-9a-f]{32}", old) and document.keys() >= set(keys)):
+        return None
+    match = {name: document[name] for name in keys}
+    return new if any(value is not None for value in match.values()) and (new := id_for(match)) != old else None

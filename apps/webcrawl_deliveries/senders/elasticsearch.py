@@ -1,15 +1,16 @@
 """Elasticsearch and OpenSearch, through the bulk API that they share."""
 
 import json
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from typing import Any
 from urllib.parse import quote
 
 from webcrawl.rules.values import dump_json
-from webcrawl_deliveries.senders.base import DeliveryError, Entry, Refusals, Sender, SetupError, Target
+from webcrawl_deliveries.senders.base import DeliveryError, Entry, Refusals, Sender, SetupError, Target, new_id
 from webcrawl_deliveries.senders.http import ask
 
-_MAX_ANSWER_BYTES = 20_000_000
+_MAX_ANSWER_BYTES = 200_000_000
+_MOVED_AT_ONCE = 200
 
 
 class Elasticsearch(Sender):
@@ -25,6 +26,20 @@ class Elasticsearch(Sender):
     def check(self) -> None:
         if "version" not in self._call("GET", ""):
             raise DeliveryError("The server answers, but is not Elasticsearch or OpenSearch.")
+
+    def rekey(self, keys: list[str]) -> None:
+        """An id cannot be changed, so each document is copied, and deleted if its copy is there."""
+        if self.is_replacing or not self._present():
+            return
+        self._call("POST", f"{quote(self.index)}/_refresh")
+        for hits in self._scroll():
+            if not (moves := [(hit, new) for hit in hits if (new := new_id(hit["_id"], hit.get("_source", {}), keys))]):
+                continue
+            self._bulk([line for hit, new in moves for line in ({"create": {"_id": new}}, hit["_source"])])
+            copies = self._call("POST", f"{quote(self.index)}/_mget", dump_json({"ids": [new for _, new in moves]}))
+            pairs = zip(moves, copies["docs"], strict=True)
+            if moved := [hit["_id"] for (hit, _), copy in pairs if copy.get("_source") == hit["_source"]]:
+                self._bulk([{"delete": {"_id": old}} for old in moved])
 
     def begin(self) -> None:
         if not self.is_replacing:
@@ -52,6 +67,14 @@ class Elasticsearch(Sender):
         """The indexes that the name stands for."""
         return list(self._call("GET", f"{quote(self.target.place)}/_alias?ignore_unavailable=true"))
 
+    def _scroll(self) -> Iterator[list[dict[str, Any]]]:
+        """The documents as they were at its start."""
+        query = dump_json({"size": _MOVED_AT_ONCE, "sort": ["_doc"]})
+        page = self._call("POST", f"{quote(self.index)}/_search?scroll=2m", query)
+        while page["hits"]["hits"]:
+            yield page["hits"]["hits"]
+            page = self._call("POST", "_search/scroll", dump_json({"scroll": "2m", "scroll_id": page["_scroll_id"]}))
+
     def _bulk(self, lines: list[dict[str, Any]]) -> Refusals:
         answer = self._call("POST", f"{quote(self.index)}/_bulk", "".join(f"{dump_json(line)}\n" for line in lines))
         refusals = {}
@@ -59,7 +82,7 @@ class Elasticsearch(Sender):
             reason = f"{result['error'].get('type')}: {result['error'].get('reason')}"
             if result["status"] == 400:
                 refusals[result["_id"]] = reason
-            elif not (result["status"] == 404 and "delete" in lines[0]):
+            elif {404: "delete", 409: "create"}.get(result["status"]) not in lines[0]:
                 raise DeliveryError(reason)
         return refusals
 

@@ -13,6 +13,7 @@ from webcrawl_deliveries.senders.base import (
     SetupError,
     Target,
     driver,
+    new_id,
 )
 
 _HARMLESS = ("authsource", "replicaset", "tls", "ssl", "retrywrites", "w", "appname", "directconnection")
@@ -45,6 +46,16 @@ class MongoDB(Sender):
     def check(self) -> None:
         self.database.list_collection_names(authorizedCollections=True)
 
+    def rekey(self, keys: list[str]) -> None:
+        """Only documents that their keys cannot find need a new id."""
+        for document in self.collection.find() if not self.is_replacing else ():
+            if (new := new_id(document["_id"], document, keys)) and not _can_match({k: document[k] for k in keys}):
+                copy = document | {"_id": new}
+                with suppress(self.pymongo.errors.DuplicateKeyError):
+                    self.collection.insert_one(copy)
+                if self.collection.find_one({"_id": new}) == copy:
+                    self.collection.delete_one({"_id": document["_id"]})
+
     def begin(self) -> None:
         if self.is_replacing:
             self.collection.drop()
@@ -73,11 +84,7 @@ class MongoDB(Sender):
         return self.pymongo.UpdateOne(self._filter(entry), [{"$replaceWith": merged}], upsert=True)
 
     def _filter(self, entry: Entry) -> dict[str, Any]:
-        is_plain = all(
-            "." not in name and name[:1] not in "$" and not isinstance(value, list | dict)
-            for name, value in entry.match.items()
-        )
-        if self.is_replacing or not (entry.match and is_plain):
+        if self.is_replacing or not _can_match(entry.match):
             return {"_id": entry.id}
         if not self.is_indexed:
             self.is_indexed = True
@@ -96,6 +103,13 @@ class MongoDB(Sender):
                 raise DeliveryError(passing[0]["errmsg"]) from error
             return {entries[one["index"]].id: one["errmsg"] for one in errors}
         return {}
+
+
+def _can_match(keys: dict[str, Any]) -> bool:
+    """A filter would take some names for paths or operators, and a list for any of its elements."""
+    return bool(keys) and all(
+        "." not in name and name[:1] not in "$" and not isinstance(value, list | dict) for name, value in keys.items()
+    )
 
 
 def _storable(value: Any) -> Any:
