@@ -1,3 +1,4 @@
+import logging
 from typing import Any, cast
 
 from rest_framework.request import Request
@@ -17,6 +18,8 @@ from webcrawl_crawling.deleting import delete_spider
 from webcrawl_spiders import previews, services
 from webcrawl_spiders.lookups import spider_or_404
 from webcrawl_spiders.models import Spider, Version
+
+logger = logging.getLogger(__name__)
 
 
 def _summary(spider: Spider, version: Version) -> dict[str, Any]:
@@ -64,8 +67,11 @@ class SpiderDetail(APIView):
         return Response(_whole(services.save_spider(text, cast(User, request.user), spider_or_404(name))))
 
     def delete(self, request: Request, name: str) -> Response:
-        delete_spider(spider_or_404(name))
-        return Response(status=204)
+        unsent = (spider := spider_or_404(name)).deliveries.unsent().count()
+        delete_spider(spider)
+        if unsent:
+            logger.warning("%s was deleted with %d deliveries that had not arrived.", name, unsent)
+        return Response(status=204, headers={"Dropped-Deliveries": str(unsent)})
 
 
 class Preview(APIView):

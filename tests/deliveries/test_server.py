@@ -73,3 +73,4 @@ def test_deleting_a_spider_tells_of_what_has_not_arrived(shared_server, page, si
     shared_server.sign_in(page)
     page.goto(f"{shared_server.url}/spiders/doomed/delete/")
     expect(page.get_by_text("of which 1 has not been sent yet")).to_be_visible()
+    assert shared_server.api("DELETE", "spiders/doomed/").headers["Dropped-Deliveries"] == "1"
