@@ -11,6 +11,8 @@ from webcrawl_crawling.claiming import any_due, due_runs
 from webcrawl_crawling.recovery import recover
 from webcrawl_deliveries.upkeep import start_due_deliveries
 from webcrawl_hosts.ledger import prune_budgets
+from webcrawl_monitoring.counting import prune_totals
+from webcrawl_monitoring.troubles.watching import READ_SECONDS, Watcher
 from webcrawl_network.upkeep import start_due_work
 from webcrawl_runs.nodes import note_pulse, prune_nodes, workers_by_pool
 from webcrawl_runs.waking import wake_workers
@@ -50,7 +52,8 @@ def scheduler() -> Ticker:
     every_tick = dict.fromkeys(
         (recover, fire_due_schedules, dispatch_shifts, start_due_work, start_due_deliveries), 0.0
     )
-    return Ticker({note_pulse: 4, **every_tick, prune_nodes: 60, prune_budgets: 60, tidy_storage: 60})
+    monitoring: dict[Callable[[], None], float] = {Watcher().take_readings: READ_SECONDS, prune_totals: 3600}
+    return Ticker({note_pulse: 4, **every_tick, **monitoring, prune_nodes: 60, prune_budgets: 60, tidy_storage: 60})
 
 
 def dispatch_shifts() -> None:

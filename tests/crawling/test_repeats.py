@@ -55,7 +55,7 @@ def test_only_what_changed_is_parsed_again(site, crawl, again, parsed, serve):
     parsed.clear()
     second = again(first)
     assert (items(second), parsed, second.report.unchanged) == (items(first), [], 4)
-    assert (second.report.bytes == 0) == (serve is tagged)
+    assert (second.report.bytes == len("Not found")) == (serve is tagged)  # That is robots.txt.
     names.insert(0, 0), titles.update({"2": "new"})
     assert column(again(first), "title") == ["0", "1", "new", "3"]
     assert sorted(parsed) == [site.url(path) for path in ("/", "/p?n=0", "/p?n=2")]

@@ -1,6 +1,7 @@
 """A process's part in the shared budgets. One broker speaks to their keeper for all its shifts, in one call."""
 
 import asyncio
+import contextvars
 import logging
 import time
 import uuid
@@ -152,7 +153,7 @@ class Broker:
         self.shares.add(share)
         self.wake.set()
         if self.task is None or self.task.done():
-            self.task = asyncio.create_task(self._loop())
+            self.task = asyncio.create_task(self._loop(), context=contextvars.Context())  # It is no one run's.
 
     async def _loop(self) -> None:
         all_due_at = 0.0

@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 from typing import Any, Protocol
 
 from webcrawl.engine.conditions import Earlier
-from webcrawl.engine.journal import Level
+from webcrawl.engine.journal import Level, Traffic
 from webcrawl.rules.errors import PageError
 from webcrawl.rules.interface import Request, Response, Result
 
@@ -54,10 +54,11 @@ class Batch:
     memory: dict[str, Any] = field(default_factory=dict)
     log: list[tuple[Level, str]] = field(default_factory=list)
     held_up_by: str = ""
+    traffic: Traffic | None = None
 
     @property
     def is_empty(self) -> bool:
-        return not (self.outcomes or self.wanted or self.memory or self.log)
+        return not (self.outcomes or self.wanted or self.memory or self.log or self.traffic)
 
 
 @dataclass(slots=True)
