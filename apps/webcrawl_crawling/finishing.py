@@ -9,6 +9,7 @@ from webcrawl.rules.errors import RulesError
 from webcrawl.rules.loading import load_rules
 from webcrawl.rules.schema import Rules
 from webcrawl_crawling.deleting import delete_runs
+from webcrawl_monitoring.counting import count_end
 from webcrawl_runs import leases
 from webcrawl_runs.log import log
 from webcrawl_runs.models import Run
@@ -21,6 +22,7 @@ _REST_AFTER_FAILURE = timedelta(minutes=1)
 def finish_run(run: Run, rules: Rules) -> None:
     """The caller holds its lock."""
     run.finished_at = timezone.now()
+    count_end(run)
     if run.waiting:
         leases.sweep(run)
     run.save()
