@@ -95,6 +95,22 @@ def browser_pages() -> int:
     return int(text)
 
 
+def _one_of(name: str, *choices: str) -> str:
+    """The first is the default."""
+    text = os.environ.get(name, "").strip().lower() or choices[0]
+    if text not in choices:
+        raise ConfigError(f"{name} is {', '.join(choices[:-1])} or {choices[-1]}.")
+    return text
+
+
+def log_format() -> str:
+    return _one_of("WEBCRAWL_LOG_FORMAT", "text", "json")
+
+
+def log_level() -> str:
+    return _one_of("WEBCRAWL_LOG_LEVEL", "info", "debug", "warning", "error").upper()
+
+
 def secret_key() -> str:
     if key := os.environ.get("WEBCRAWL_SECRET_KEY"):
         return key

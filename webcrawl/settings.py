@@ -105,9 +105,13 @@ REST_FRAMEWORK = {
 LOGGING = {
     "version": 1,
     "disable_existing_loggers": False,
-    "formatters": {"plain": {"format": "%(asctime)s %(levelname)s %(name)s: %(message)s"}},
-    "handlers": {"stderr": {"class": "logging.StreamHandler", "formatter": "plain"}},
+    "formatters": {"text": {"()": "webcrawl.logs.Text"}, "json": {"()": "webcrawl.logs.JsonLines"}},
+    "handlers": {
+        "stderr": {"class": "logging.StreamHandler", "formatter": config.log_format(), "level": config.log_level()}
+    },
+    # Libraries stay at this level: below it they log requests whole, credentials and all.
     "root": {"handlers": ["stderr"], "level": "WARNING"},
     # A site's malformed cookie and a visitor's 404 are not the operator's concern.
-    "loggers": {name: {"level": "ERROR", "handlers": []} for name in ("django", "aiohttp", "celery", "kombu")},
+    "loggers": {name: {"level": "ERROR", "handlers": []} for name in ("django", "aiohttp", "celery", "kombu")}
+    | {"webcrawl": {"level": config.log_level()}},
 }

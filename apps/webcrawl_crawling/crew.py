@@ -11,12 +11,14 @@ from django.db import Error, transaction
 from django.db.models.functions import Now
 
 from webcrawl.db.thread import DatabaseThread
+from webcrawl.logs import about_run
 from webcrawl_crawling.leaving import release_shift
 from webcrawl_crawling.presence import present
 from webcrawl_crawling.shifts import work_shift
 from webcrawl_hosts.ledger import shared_broker
 from webcrawl_runs.leases import LEASE
 from webcrawl_runs.models import Shift
+from webcrawl_spiders.models import Spider
 
 WATCH_SECONDS = 0.25
 """How soon a shift notices a pause or a cancel."""
@@ -58,6 +60,8 @@ class Crew:
     async def _work(self, working: Working) -> None:
         shift = working.shift
         try:
+            if not shift.run.foreground:
+                about_run.set((await _spider_name(shift.run.spider_id), shift.run_id))
             await work_shift(shift, self.broker, working.ending)
         except Error as error:
             if shift.run.foreground:
@@ -104,6 +108,11 @@ async def open_crew() -> AsyncIterator[Crew]:
             crew.hand_back_all()
             await asyncio.gather(*crew.shifts, return_exceptions=True)
             watch.cancel()
+
+
+@in_watch_thread
+def _spider_name(spider_id: int) -> str | None:
+    return Spider.objects.filter(pk=spider_id).values_list("name", flat=True).first()
 
 
 @in_watch_thread
