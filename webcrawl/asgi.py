@@ -10,6 +10,7 @@ boot.set_up()
 
 # These import models. The routes load now so that the first visitor does not wait for them.
 import webcrawl.urls  # noqa: E402, F401
+from webcrawl_monitoring.views.wall import WallConsumer  # noqa: E402
 from webcrawl_runs.consumers import RunConsumer  # noqa: E402
 
 
@@ -18,5 +19,9 @@ class Refuse(AsyncWebsocketConsumer):  # type: ignore[misc]
         await self.close()
 
 
-sockets = [re_path(r"^ws/runs/(?P<run_id>[0-9]{1,18})/$", RunConsumer.as_asgi()), re_path("", Refuse.as_asgi())]
+sockets = [
+    re_path(r"^ws/runs/(?P<run_id>[0-9]{1,18})/$", RunConsumer.as_asgi()),
+    re_path(r"^ws/wall/$", WallConsumer.as_asgi()),
+    re_path("", Refuse.as_asgi()),
+]
 application = ProtocolTypeRouter({"http": get_asgi_application(), "websocket": AuthMiddlewareStack(URLRouter(sockets))})

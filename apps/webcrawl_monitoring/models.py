@@ -4,16 +4,21 @@ from webcrawl.db.fields import JsonText
 
 
 class Total(models.Model):
-    """A count that only grows. It names its spider as the metrics do, and so outlives runs and the spider itself."""
+    """A count that only grows. It outlives runs, and the spider itself."""
 
+    spider_id = models.BigIntegerField()
+    """Cost goes by this, so that it survives a renaming."""
     spider = models.TextField()
+    """Metrics go by the name that it had, so that a series goes on when a spider is made anew."""
     name = models.TextField()
     label = models.TextField()
     value = models.FloatField()
     touched_at = models.FloatField()
 
     class Meta:
-        constraints = [models.UniqueConstraint(fields=["name", "spider", "label"], name="total_is_kept_once")]
+        constraints = [
+            models.UniqueConstraint(fields=["name", "spider_id", "spider", "label"], name="total_is_kept_once")
+        ]
 
 
 class Condition(models.Model):

@@ -1,4 +1,4 @@
-"""The websocket of a run. Each message is a whole snapshot, so a client that misses one loses nothing."""
+"""Websockets, such as a run's. Each message is a whole snapshot, so a client that misses one loses nothing."""
 
 import asyncio
 
@@ -29,40 +29,50 @@ def _poll(known: dict[int, object]) -> dict[int, tuple[object, str]]:
     return changes
 
 
-hub = Hub(_poll)
-
-
-class RunConsumer(AsyncWebsocketConsumer):  # type: ignore[misc]
+class SnapshotConsumer(AsyncWebsocketConsumer):  # type: ignore[misc]
+    hub: Hub
     sender: asyncio.Task[None] | None = None
 
+    def find_key(self) -> int | None:
+        """What the hub knows the watched thing by. None if there is no such thing."""
+        raise NotImplementedError
+
     async def connect(self) -> None:
-        run_id = int(self.scope["url_route"]["kwargs"]["run_id"])
-        if not await self._may_watch(run_id):
+        if (key := await self._permitted_key()) is None:
             await self.close()
             return
         await self.accept()
-        self.sender = asyncio.create_task(self._send_snapshots(run_id))
+        self.sender = asyncio.create_task(self._send_snapshots(key))
 
     async def disconnect(self, code: int) -> None:
         if self.sender:
             self.sender.cancel()
             await asyncio.gather(self.sender, return_exceptions=True)
 
-    async def _may_watch(self, run_id: int) -> bool:
+    async def _permitted_key(self) -> int | None:
         headers = {name.decode("latin-1"): value.decode("latin-1") for name, value in self.scope["headers"]}
         # A browser sends its cookie with any site's websocket, so a session counts only from our own pages.
         is_own_page = "origin" not in headers or headers["origin"].partition("://")[2] == headers.get("host")
         has_session = is_own_page and self.scope["user"].is_authenticated
 
-        def look_up() -> bool:
+        def look_up() -> int | None:
             is_known = has_session or user_for_header(headers.get("authorization", "")) is not None
-            return is_known and Run.objects.filter(pk=run_id).exists()
+            return self.find_key() if is_known else None
 
-        return bool(await database_sync_to_async(look_up)())
+        key: int | None = await database_sync_to_async(look_up)()
+        return key
 
-    async def _send_snapshots(self, run_id: int) -> None:
+    async def _send_snapshots(self, key: int) -> None:
         changed = asyncio.Event()
-        with hub.watch(run_id, changed) as watched:
+        with self.hub.watch(key, changed) as watched:
             while await changed.wait():
                 changed.clear()
                 await self.send(watched.snapshot)
+
+
+class RunConsumer(SnapshotConsumer):
+    hub = Hub(_poll)
+
+    def find_key(self) -> int | None:
+        run_id = int(self.scope["url_route"]["kwargs"]["run_id"])
+        return run_id if Run.objects.filter(pk=run_id).exists() else None

@@ -1,4 +1,4 @@
-"""One loop per web process polls the runs that are being watched, however many people watch each."""
+"""One loop per web process polls what is being watched, however many people watch it."""
 
 import asyncio
 import contextvars
@@ -15,7 +15,7 @@ POLL_SECONDS = 0.25
 logger = logging.getLogger(__name__)
 
 Poll = Callable[[dict[int, object]], dict[int, tuple[object, str]]]
-"""Given each watched run's last signature, gives a new signature and a snapshot for those that changed."""
+"""Given each watched key's last signature, gives a new signature and a snapshot for those that changed."""
 
 
 @dataclass
@@ -26,16 +26,17 @@ class Watched:
 
 
 class Hub:
-    def __init__(self, poll: Poll) -> None:
+    def __init__(self, poll: Poll, seconds: float = POLL_SECONDS) -> None:
+        self.seconds = seconds
         self.poll = poll
-        self.runs: dict[int, Watched] = {}
+        self.watched: dict[int, Watched] = {}
         self.task: asyncio.Task[None] | None = None
         self.thread = ThreadPoolExecutor(max_workers=1, thread_name_prefix="live")
 
     @contextmanager
-    def watch(self, run_id: int, changed: asyncio.Event) -> Iterator[Watched]:
+    def watch(self, key: int, changed: asyncio.Event) -> Iterator[Watched]:
         """A slow watcher skips snapshots, and holds up nobody."""
-        watched = self.runs.setdefault(run_id, Watched())
+        watched = self.watched.setdefault(key, Watched())
         watched.watchers.add(changed)
         if watched.snapshot:
             changed.set()
@@ -46,18 +47,18 @@ class Hub:
         finally:
             watched.watchers.discard(changed)
             if not watched.watchers:
-                del self.runs[run_id]
+                del self.watched[key]
 
     async def _loop(self) -> None:
-        while self.runs:
-            known = {run_id: watched.signature for run_id, watched in self.runs.items()}
+        while self.watched:
+            known = {key: watched.signature for key, watched in self.watched.items()}
             changes = await asyncio.get_running_loop().run_in_executor(self.thread, self._poll_safely, known)
-            for run_id, (signature, snapshot) in changes.items():
-                if watched := self.runs.get(run_id):
+            for key, (signature, snapshot) in changes.items():
+                if watched := self.watched.get(key):
                     watched.signature, watched.snapshot = signature, snapshot
                     for changed in watched.watchers:
                         changed.set()
-            await asyncio.sleep(POLL_SECONDS)
+            await asyncio.sleep(self.seconds)
 
     def _poll_safely(self, known: dict[int, object]) -> dict[int, tuple[object, str]]:
         try:

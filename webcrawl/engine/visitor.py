@@ -222,17 +222,21 @@ class Visitor:
         return answer
 
     async def _send(self, host: Host, request: Outgoing, seconds: float) -> Answer | PageError:
+        sent_at = time.time()
         try:
-            task = self.deadlines.begin(time.time() + seconds)
+            task = self.deadlines.begin(sent_at + seconds)
             try:
                 answer = await self.fetchers.get(host.name, self.http).fetch(request)
             finally:
                 self.deadlines.end(task)
         except TimeoutError:
+            self.journal.traffic.note(0, time.time() - sent_at, 0)
             message = f"The page took more than {self.runtime.timeout:g} s. For a slow site, raise runtime.timeout."
             return PageError("Timed out", message, retry=True)
         except PageError as error:
+            self.journal.traffic.note(error.status or 0, time.time() - sent_at, 0)
             return error
+        self.journal.traffic.note(answer.status, time.time() - sent_at, len(answer.body))
         answer.challenge = self.block_test(request.url, answer.status, answer.headers, answer.body)
         return answer
 

@@ -32,7 +32,7 @@ Picture = Callable[[str, str], str | None]
 def nav_link(context: template.RequestContext, target: str, label: str, *also: str) -> SafeString:
     """Marked as current on its own page, and on those below it or below `also`."""
     path = context.request.path
-    is_current = path == target or path.startswith(also or target)
+    is_current = path == target or (target != "/" and path.startswith((target, *also)))
     return format_html('<a href="{}"{}>{}</a>', target, SafeString(' aria-current="page"' * is_current), label)
 
 
@@ -50,6 +50,15 @@ def pairs(mapping: dict[str, Any]) -> list[tuple[str, Any]]:
 @register.filter
 def words(name: str) -> str:
     return {"url": "URL", "urls": "More URLs", "json": "JSON"}.get(name) or name.replace("_", " ").capitalize()
+
+
+@register.filter
+def with_code(text: str) -> SafeString:
+    """Shows what stands between backticks as code."""
+    parts = re.split("`([^`]+)`", text)
+    return format_html_join(
+        "", "{}", ((format_html("<code>{}</code>", p) if at % 2 else p,) for at, p in enumerate(parts))
+    )
 
 
 @register.filter

@@ -28,6 +28,7 @@ class Migration(migrations.Migration):
             name="Total",
             fields=[
                 ("id", models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name="ID")),
+                ("spider_id", models.BigIntegerField()),
                 ("spider", models.TextField()),
                 ("name", models.TextField()),
                 ("label", models.TextField()),
@@ -35,7 +36,9 @@ class Migration(migrations.Migration):
                 ("touched_at", models.FloatField()),
             ],
             options={
-                "constraints": [models.UniqueConstraint(fields=("name", "spider", "label"), name="total_is_kept_once")],
+                "constraints": [
+                    models.UniqueConstraint(fields=("name", "spider_id", "spider", "label"), name="total_is_kept_once")
+                ],
             },
         ),
     ]

@@ -3,9 +3,8 @@
 from collections import defaultdict
 from dataclasses import dataclass, field
 
-from django.db.models import F
-
 from webcrawl_monitoring.models import Total
+from webcrawl_monitoring.overview import WAITING
 from webcrawl_monitoring.troubles.base import Kind, Readings, Severity, Trouble
 from webcrawl_monitoring.troubles.runs import server_runs
 from webcrawl_runs.models import Run
@@ -42,14 +41,15 @@ class Progress:
         runs = {
             spider: (name, pk) for spider, name, pk in due.order_by("-pk").values_list("spider", "spider__name", "pk")
         }
-        pages: dict[str, dict[str, float]] = defaultdict(lambda: defaultdict(float))
-        totals = Total.objects.filter(name="pages", spider__in=due.values("spider__name"))
-        for name, label, value in totals.values_list("spider", "label", "value"):
-            pages[name][label] = value
+        pages: dict[int, dict[str, float]] = defaultdict(lambda: defaultdict(float))
+        totals = Total.objects.filter(name="pages", spider_id__in=due.values("spider"))
+        for spider, label, value in totals.values_list("spider_id", "label", "value"):
+            pages[spider][label] += value
         self.tries = {spider: self.tries.get(spider) or Trail() for spider in runs}
         readings: Readings = {}
         for spider, (name, run_id) in runs.items():
-            trail, figures = self.tries[spider], (pages[name]["done"], pages[name]["failed"] + pages[name]["retried"])
+            trail, own = self.tries[spider], pages[spider]
+            figures = own["done"], own["failed"] + own["retried"]
             # While a run waits for an ailing site, its last tries stand.
             if not trail.samples or trail.samples[-1][1] != figures:
                 trail.add(now, *figures)
@@ -59,8 +59,7 @@ class Progress:
         return readings
 
     def read_backlogs(self, now: float) -> Readings:
-        waiting = F("discovered") - F("done") - F("failed") - F("skipped")
-        running = server_runs().filter(state=Run.State.RUNNING).annotate(left=waiting)
+        running = server_runs().filter(state=Run.State.RUNNING).annotate(left=WAITING)
         runs = list(running.values_list("pk", "spider", "spider__name", "left"))
         self.backlogs = {pk: self.backlogs.get(pk) or Trail() for pk, *_ in runs}
         readings: Readings = {}

@@ -6,6 +6,7 @@ from typing import Any
 from django.db.models import Exists, Max, OuterRef, Q, QuerySet, TextField
 from django.db.models.functions import Cast
 
+from webcrawl.rules.secrets_in_text import names_a_secret
 from webcrawl.rules.values import as_text
 from webcrawl_datasets.models import Dataset
 from webcrawl_monitoring.troubles.base import Kind, Severity, Trouble
@@ -23,9 +24,14 @@ def server_runs() -> QuerySet[Run]:
     return Run.objects.filter(foreground=False, is_canary=False)
 
 
+def params_label(params: Mapping[str, Any]) -> str:
+    """Alerts carry it to other services, so it leaves out what may be a credential."""
+    shown = (f"{name}={as_text(value)}" for name, value in params.items() if not names_a_secret(name))
+    return _brief(", ".join(shown), 60)
+
+
 def dataset_label(spider: str, params: Mapping[str, Any]) -> str:
-    shown = ", ".join(f"{name}={as_text(value)}" for name, value in params.items())
-    return f"{spider} ({shown if len(shown) <= 60 else shown[:59] + '…'})" if shown else spider
+    return f"{spider} ({shown})" if (shown := params_label(params)) else spider
 
 
 def bad_runs() -> Iterator[Trouble]:
@@ -67,5 +73,5 @@ def stopped_runs() -> Iterator[Trouble]:
         )
 
 
-def _brief(text: str) -> str:
-    return text if len(text) <= 600 else text[:599] + "…"
+def _brief(text: str, most: int = 600) -> str:
+    return text if len(text) <= most else text[: most - 1] + "…"

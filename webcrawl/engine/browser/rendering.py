@@ -109,6 +109,7 @@ class Renderer:
     async def _visit(self, errand: _Errand) -> _Outcome:
         """On the pool's loop. Each page has a context of its own, so spiders share nothing through the browser."""
         async with self.pool.lend() as browser:
+            lent_at = time.monotonic()
             opening = asyncio.ensure_future(_new_context(browser, errand.agent))
             try:
                 return await self._drive(await asyncio.wait_for(asyncio.shield(opening), 60), errand)
@@ -128,6 +129,11 @@ class Renderer:
                         await (await opening).close()
                 except Exception:
                     self.pool.retire(browser)
+                with suppress(RuntimeError):  # The visitor's loop is closed: its preview was given up.
+                    errand.home.call_soon_threadsafe(self._count_time, time.monotonic() - lent_at)
+
+    def _count_time(self, seconds: float) -> None:
+        self.visitor.journal.traffic.browser_seconds += seconds
 
     async def _drive(self, context: BrowserContext, errand: _Errand) -> _Outcome:
         async def relay(asked: Asked) -> Answer | None:
