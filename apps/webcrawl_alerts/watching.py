@@ -17,6 +17,7 @@ from webcrawl_alerts.models import Alert, Bookmark, Channel, Incident
 from webcrawl_alerts.sampling import Sample, blind_spot, is_keyless
 from webcrawl_datasets.models import Update
 from webcrawl_datasets.reading import Change, list_changes
+from webcrawl_monitoring.troubles.runs import dataset_label
 
 LISTED = 10
 PREVIEW_RUNS = 10
@@ -69,7 +70,10 @@ def read_changes() -> None:
             if alert := Alert.objects.filter(pk=alert_id).select_related("spider").first():
                 dataset = update.dataset
                 findings = Findings(problem=blind_spot(alert, dataset, lacks_key=is_keyless(dataset)))
-                findings.add(alert, update)
+                try:
+                    findings.add(alert, update)
+                except (ArithmeticError, ValueError) as error:  # One odd value must not stop every alert after it.
+                    findings.problem = f"Run {update.run_id} could not be read to its end: {error}"
                 _report(alert, update, findings)
 
 
@@ -89,7 +93,7 @@ def _report(alert: Alert, update: Update, findings: Findings) -> None:
     mark, _ = Bookmark.objects.get_or_create(alert=alert, dataset=update.dataset)
     if not Bookmark.objects.filter(pk=mark.pk, generation__lt=update.generation).update(generation=update.generation):
         return
-    name = f"{alert.spider.name}: {describe(alert)}"
+    name = f"{dataset_label(alert.spider.name, update.dataset.params)}: {describe(alert)}"
     if findings.count:
         title = f"{name} ({findings.count:,} record{'s' * (findings.count > 1)})"
         _record(now, title, _listing(findings), "See the changes", _changes_path(alert, update))

@@ -42,6 +42,11 @@ def test_mail_signs_in_over_tls_and_the_masked_password_stays(api, channel, trie
     api("POST", f"{path}test/", role="editor", expect=403)
 
 
+def test_the_test_names_a_recipient_that_is_refused(channel, tried, mailbox):
+    made = channel("email", **mailbox.channel["settings"] | {"to": ["team@a.test", "nobody@a.test"]})
+    assert tried(made)["message"] == "The mail server refused the recipient nobody@a.test: 550 No such user"
+
+
 def test_a_refused_mail_does_not_hold_up_the_next(api, mailbox, wrong, send):
     api("POST", "channels/", mailbox.channel)
     mailbox.answer = "554 Looks like spam"
@@ -60,7 +65,7 @@ def test_crawled_text_stays_text_in_every_channel(api, channel, mailbox, site, w
     for kind, query in (("slack", ""), ("dingtalk", "?access_token=t"), ("wecom", "?key=t")):
         channel(kind, url=site.url(f"/{kind}{query}"))
     channel("apprise", url=site.url("/html?format=html").replace("http", "json", 1))
-    odd = "<!channel> <@U1> @all <a href='x'>x</a> =?utf-8?q?=0D=0ABcc:_e@a.test?=\r\nBcc: e@a.test\0"
+    odd = "[a](b) <!channel> <@U1> @all <a href='x'>x</a> =?utf-8?q?=0D=0ABcc:_e@a.test?=\r\nBcc: e@a.test\0"
     with override_settings(PUBLIC_URL="https://crawl.test"):
         wrong(odd, text=odd)
         send()
@@ -70,7 +75,7 @@ def test_crawled_text_stays_text_in_every_channel(api, channel, mailbox, site, w
     assert (len(site.asked), site.asked[0].json["mrkdwn"]) == (4, False)
     for asked in site.asked:
         text = json.dumps(asked.json, ensure_ascii=False)
-        assert not [mark for mark in ("<!channel", "<@U1", "@all", "<a href='x'") if mark in text]
+        assert not [mark for mark in ("[a](b)", "<!channel", "<@U1", "@all", "<a href='x'") if mark in text]
 
 
 @pytest.mark.parametrize("kind", ["slack", "webhook", "dingtalk", "wecom", "apprise"])

@@ -10,7 +10,7 @@ from webcrawl_deliveries.senders.base import SetupError
 
 ANSWER_SECONDS = 10
 Settings = dict[str, str]
-_MENTION = re.compile(r"(?<![A-Za-z0-9])@(?=\S)|@(?=(?:all|everyone|here|channel|room)\b)|<(?=[@!#/A-Za-z])", re.I)
+_MENTION = re.compile(r"(?<![a-z0-9])@(?=\S)|@(?=(?:all|everyone|here|channel|room)\b)|<(?=[@!#/a-z])|](?=\()", re.I)
 
 
 class ContentRefused(SetupError):
@@ -58,7 +58,7 @@ class Transport:
 
 
 def without_mentions(letter: Letter) -> Letter:
-    """A zero-width space keeps `@all`, `<@user>` and `<a href>` from meaning anything to a chat."""
+    """A zero-width space keeps `@all`, `<@user>`, `<a href>` and `[a](link)` from meaning anything to a chat."""
 
     def defuse(text: str) -> str:
         return _MENTION.sub("\\g<0>\u200b", text)

@@ -58,7 +58,9 @@ class Email(Transport):
                     server.starttls(context=ssl.create_default_context())
                 if settings["username"]:
                     server.login(settings["username"], settings["password"])
-                server.send_message(_mail(settings, letter))
+                refused = server.send_message(_mail(settings, letter))
+                if refused and letter.notices[0].event == "test":  # An alert that reached some is not sent again.
+                    raise smtplib.SMTPRecipientsRefused(refused)
                 with suppress(OSError):
                     server.quit()
         except smtplib.SMTPNotSupportedError as error:
