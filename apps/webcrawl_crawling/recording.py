@@ -10,13 +10,14 @@ from xxhash import xxh3_128_digest
 from webcrawl.db.statements import load_statements
 from webcrawl.engine.conditions import validator_in
 from webcrawl.engine.frontier import Batch, Outcome, ShiftOver
-from webcrawl.engine.journal import Level
+from webcrawl.engine.journal import Level, Traffic
 from webcrawl.rules.interface import Request
 from webcrawl.rules.schema import Runtime
 from webcrawl.rules.urls import host_of
 from webcrawl.rules.values import dump_json, load_json
 from webcrawl_items.files import store_files
 from webcrawl_items.storing import ItemWriter, leave_marks
+from webcrawl_monitoring.counting import Amounts, add_totals, traffic_amounts
 from webcrawl_runs.bodies import BodyWriter, body_digest
 from webcrawl_runs.log import log_lines
 from webcrawl_runs.models import Shift
@@ -50,6 +51,7 @@ class Recorder:
         self.shift_id = shift.pk
         self.run_id = shift.run_id
         self.spider_id = shift.run.spider_id
+        self.run = shift.run
         self.runtime = runtime
         self.bodies = BodyWriter(self.spider_id)
         self.known_links: set[str] = set()
@@ -81,6 +83,7 @@ class Recorder:
         return next((name for name in used if (limit := getattr(self.runtime, name)) and used[name] >= limit), "")
 
     def record(self, batch: Batch, totals: Totals) -> None:
+        before = _progress(totals)
         if outcomes := self._adopt(batch.outcomes, totals):
             self._settle_pages(outcomes, totals)
             self.add_pages(((r, outcome.page.id) for outcome in outcomes for r in outcome.result.requests), totals)
@@ -95,6 +98,16 @@ class Recorder:
             leave_marks(self.run_id, ((mark, *rest) for mark, rest in marks.items()))
             batch.log += _report_on(outcomes, totals.report)[:_LOGGED_PER_BATCH]
         log_lines(self.run_id, batch.log)
+        self._count(batch.traffic, totals, before)
+
+    def _count(self, traffic: Traffic | None, totals: Totals, before: Amounts) -> None:
+        if traffic:
+            totals.report.requests += len(traffic.statuses)
+            totals.report.bytes += traffic.bytes
+            totals.report.browser_seconds += traffic.browser_seconds
+        if not self.run.foreground:
+            made = {} if self.run.is_canary else {key: now - before[key] for key, now in _progress(totals).items()}
+            add_totals(self.run.spider, {**made, **(traffic_amounts(traffic) if traffic else {})})
 
     def _adopt(self, outcomes: list[Outcome], totals: Totals) -> list[Outcome]:
         """Gives the pages that ran ahead their rows. One that the run already had gets none, and counts for nothing."""
@@ -160,9 +173,6 @@ class Recorder:
                 if result.memo:
                     memos[digest] = result.memo
             totals.report.unchanged += response.is_unchanged
-            totals.report.bytes += (
-                0 if page.answered_by or response.is_recalled or response.validator else len(response.body)
-            )
             validator = response.validator or (response.headers and validator_in(response.headers)) or None
             moved_to = None if response.url == page.request.url else response.url
             about = dump_json([moved_to, response.content_type, response.link_header, validator])
@@ -182,6 +192,11 @@ class Recorder:
         totals.items = writer.count
         if writer.was_cut:
             totals.stopped_by = "max_items"
+
+
+def _progress(totals: Totals) -> Amounts:
+    pages = {"done": totals.done, "failed": totals.failed, "skipped": totals.skipped, "retried": totals.report.retries}
+    return {("items", ""): totals.items, **{("pages", outcome): count for outcome, count in pages.items()}}
 
 
 def _head_start(priority: int) -> float:

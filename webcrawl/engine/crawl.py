@@ -76,6 +76,7 @@ class Crawl:
             await self.frontier.exchange(self._take_batch())  # What was read before still counts.
             raise
         finally:
+            self.is_ending = True
             for task in self.tasks:
                 task.cancel()
             await asyncio.gather(*self.tasks, return_exceptions=True)
@@ -138,7 +139,9 @@ class Crawl:
             if outcome.retry_at:
                 host = host_of(outcome.page.request.url)
                 self.due[host] = min(self.due.get(host, math.inf), outcome.retry_at)
-        return Batch(outcomes, {}, *self.visitor.journal.drain(), self.visitor.journal.held_up_by)
+        journal = self.visitor.journal
+        traffic = journal.take_traffic() if outcomes or self.is_ending else None  # It is not worth a commit of its own.
+        return Batch(outcomes, {}, *journal.drain(), journal.held_up_by, traffic=traffic)
 
     def _wanted(self, now: float) -> dict[str, int]:
         wanted = {
