@@ -147,6 +147,7 @@ def test_a_letter_always_fits_and_ends_in_a_link():
         ("webhook", {"url": "********"}, "Fill in"),
         ("dingtalk", {"url": "https://a.test/robot"}, "no access_token"),
         ("apprise", {"url": "nonsense"}, "cannot read"),
+        ("apprise", {"url": "cups://a.test/printers/one"}, "Only web services"),
         ("apprise", {"url": "mailto://a:b@a.test"}, "type E-mail"),
         ("apprise", {"url": "tgram://123456789:abcdefg_hijklmnop/1?template=/tmp/a"}, "read a file"),
         *(("apprise", {"url": f"{name}://"}, "") for name in ("dbus", "gnome", "macosx", "windows", "syslog", "file")),

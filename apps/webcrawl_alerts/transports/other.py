@@ -16,7 +16,7 @@ from webcrawl_deliveries.senders.base import DeliveryError
 
 MAX_BYTES = 20_000
 _HAVE_A_FORM = {"email": "E-mail", "dingtalk": "DingTalk", "wecombot": "WeCom"}
-_NOT_FOR_A_SERVER = {"ipp", "vapid"}
+_NOT_FOR_A_SERVER = {"ipp", "cups", "vapid"}
 """They speak HTTP, but to a printer, or with keys from files."""
 _NAMES_A_FILE = ("template", "keyfile", "subfile")
 _TYPES = {"info": "info", "warning": "warning", "critical": "failure"}
