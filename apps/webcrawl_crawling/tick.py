@@ -10,6 +10,7 @@ from django.db import Error, connection
 from webcrawl_alerts.upkeep import prune_alerts, start_alert_work, watch_troubles
 from webcrawl_crawling.claiming import any_due, due_runs
 from webcrawl_crawling.recovery import recover
+from webcrawl_deliveries.pruning import prune_deliveries
 from webcrawl_deliveries.upkeep import start_due_deliveries
 from webcrawl_hosts.ledger import prune_budgets
 from webcrawl_monitoring.counting import prune_totals
@@ -54,7 +55,7 @@ def scheduler() -> Ticker:
         (recover, fire_due_schedules, dispatch_shifts, start_due_work, start_due_deliveries), 0.0
     )
     monitoring: dict[Callable[[], None], float] = {Watcher().take_readings: READ_SECONDS, prune_totals: 3600}
-    monitoring |= {watch_troubles: 3, start_alert_work: 1.5, prune_alerts: 60}
+    monitoring |= {watch_troubles: 3, start_alert_work: 1.5, prune_alerts: 60, prune_deliveries: 600}
     return Ticker({note_pulse: 4, **every_tick, **monitoring, prune_nodes: 60, prune_budgets: 60, tidy_storage: 60})
 
 
