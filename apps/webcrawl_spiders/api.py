@@ -37,7 +37,7 @@ def _whole(version: Version) -> dict[str, Any]:
     return _summary(version.spider, version) | rules | ({"notes": version.notes} if version.notes else {})
 
 
-def _rules_text(body: dict[str, Any]) -> str:
+def rules_text(body: dict[str, Any]) -> str:
     if "rules" not in body:
         raise BadInput("rules", 'The rules are missing. Send {"rules": {...}} or {"rules": "yaml text"}.')
     return body["rules"] if isinstance(body["rules"], str) else dump_yaml(body["rules"])
@@ -54,8 +54,8 @@ class SpiderList(APIView):
         return paged(request, fetch, lambda pair: pair[0].pk, lambda pair: _summary(*pair))
 
     def post(self, request: Request) -> Response:
-        text = _rules_text(body_of(request, rules=(dict, str)))
-        return Response(_whole(services.save_spider(text, cast(User, request.user))), 201)
+        body, user = body_of(request, rules=(dict, str), note=str), cast(User, request.user)
+        return Response(_whole(services.save_spider(rules_text(body), user, note=body.get("note", ""))), 201)
 
 
 class SpiderDetail(APIView):
@@ -63,8 +63,9 @@ class SpiderDetail(APIView):
         return Response(_whole(spider_or_404(name).latest_version()))
 
     def put(self, request: Request, name: str) -> Response:
-        text = _rules_text(body_of(request, rules=(dict, str)))
-        return Response(_whole(services.save_spider(text, cast(User, request.user), spider_or_404(name))))
+        body, user = body_of(request, rules=(dict, str), note=str), cast(User, request.user)
+        saved = services.save_spider(rules_text(body), user, spider_or_404(name), note=body.get("note", ""))
+        return Response(_whole(saved))
 
     def delete(self, request: Request, name: str) -> Response:
         unsent = (spider := spider_or_404(name)).deliveries.unsent().count()
@@ -77,7 +78,7 @@ class SpiderDetail(APIView):
 class Preview(APIView):
     def post(self, request: Request) -> Response:
         body = body_of(request, rules=(dict, str), params=dict)
-        plans = load_rules(_rules_text(body)).plans(body.get("params", {}))
+        plans = load_rules(rules_text(body)).plans(body.get("params", {}))
         return Response(previews.preview_plans(plans).as_json())
 
 

@@ -15,6 +15,8 @@ from webcrawl_accounts.models import User
 from webcrawl_spiders.models import Spider, Version
 from webcrawl_spiders.secrets import move_credentials
 
+MAX_NOTE = 2000
+
 
 def server_spiders() -> QuerySet[Spider]:
     return Spider.objects.filter(file="")
@@ -96,6 +98,8 @@ def _add_version(
     is_candidate: bool = False,
 ) -> Version:
     """Rules that equal the current ones give that version."""
+    if len(note) > MAX_NOTE:
+        raise RulesError([Problem(f"A note has at most {MAX_NOTE:,} characters. Shorten it.", ("note",))])
     # A candidate must leave the credentials that the current version uses as they are.
     loaded, notes = move_credentials(spider, loaded, origins, may_replace=not is_candidate)
     version = spider.versions.filter(is_candidate=False).order_by("-number").first()

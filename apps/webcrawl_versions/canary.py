@@ -5,12 +5,14 @@ from typing import Any
 
 from django.db import transaction
 
+from webcrawl.rules.loading import load_rules
 from webcrawl_accounts.models import User
 from webcrawl_runs.log import log
 from webcrawl_runs.models import Run
 from webcrawl_runs.services import start_run
 from webcrawl_spiders.models import Spider, Version
 from webcrawl_spiders.services import save_candidate
+from webcrawl_versions.effects import last_run, params_like
 from webcrawl_versions.models import Canary
 
 
@@ -24,8 +26,10 @@ def start_canary(
     note: str = "",
     based_on: int | None = None,
 ) -> Canary:
-    """Raises RulesError or Conflict, and then keeps nothing."""
+    """By default with the params of the last run. Raises RulesError or Conflict, and then keeps nothing."""
     version = save_candidate(text, user, spider, based_on=based_on, note=note)
+    if params is None and (last := last_run(spider)):
+        params = params_like(last, load_rules(version.text))
     run = start_run(version, params or {}, user, is_canary=True)
     return Canary.objects.create(version=version, run=run, based_on=spider.latest_version().number)
 

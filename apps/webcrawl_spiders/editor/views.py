@@ -24,6 +24,8 @@ from webcrawl_spiders.editor import actions, starting
 from webcrawl_spiders.editor.drawing import TABLE_ROWS, draw
 from webcrawl_spiders.editor.stage import View
 from webcrawl_spiders.lookups import spider_or_404
+from webcrawl_versions.canary import start_canary
+from webcrawl_versions.history import MAX_NUMBER, version_or_404
 
 TEST_PAGES = 3
 TEST_LINKS = 8
@@ -42,17 +44,27 @@ def editor(request: HttpRequest, name: str | None = None) -> HttpResponse:
     context: dict[str, Any] = {"spider": spider, "demo_url": DEMO_URL, "text": "", "based_on": 0}
     if version:
         context |= {"text": version.text, "based_on": version.number}
+    if spider and "from" in request.GET and cast(User, request.user).can_edit:
+        earlier = version_or_404(spider, int(number(request.GET, "from", default=0, least=1, most=MAX_NUMBER)))
+        context |= {"text": earlier.text, "unsaved": True}
     if request.method == "POST":
         user, text = cast(User, request.user), clean_text(request.POST.get("rules", ""))
         based_on = int(number(request.POST, "based_on", default=0, least=0, most=2**31))
+        note = clean_text(request.POST.get("note", ""))
         try:
-            saved = services.save_spider(text, user, spider, based_on=based_on)
+            if spider and "canary" in request.POST:
+                saved = start_canary(spider, text, user, based_on=based_on, note=note).version
+            else:
+                saved = services.save_spider(text, user, spider, based_on=based_on, note=note)
         except (RulesError, Conflict) as error:
             messages.error(request, f"Not saved. {str(error).splitlines()[0]}")
-            context |= {"text": text, "unsaved": True}  # Now told of the newest version, a second save replaces it.
+            # Now told of the newest version, a second save replaces it.
+            context |= {"text": text, "note": note, "unsaved": True}
         else:
-            for note in saved.notes:
-                messages.info(request, note)
+            for remark in saved.notes:
+                messages.info(request, remark)
+            if saved.is_candidate:
+                return redirect("versions", saved.spider.name)
             try:
                 if "run" in request.POST:
                     return redirect("run", start_run(saved, {}, user).pk)
@@ -65,13 +77,13 @@ def editor(request: HttpRequest, name: str | None = None) -> HttpResponse:
         request,
         f"spiders/{'python' if is_python else 'editor'}.html",
         context,
-        status=400 if "unsaved" in context else 200,
+        status=400 if request.method == "POST" else 200,
     )
     response["Content-Security-Policy"] = "frame-src 'self'"  # The page in the frame cannot move it to another site.
     return response
 
 
-def _message(request: HttpRequest) -> Message:
+def message_in(request: HttpRequest) -> Message:
     try:
         return Message.model_validate_json(request.body)
     except ValidationError as error:
@@ -80,7 +92,7 @@ def _message(request: HttpRequest) -> Message:
 
 @require_POST
 def edit(request: HttpRequest) -> HttpResponse:
-    message = _message(request)
+    message = message_in(request)
     text, view, notes, refusal = message.text, message.view, [], ""
     try:
         if message.action:
@@ -101,7 +113,7 @@ def edit(request: HttpRequest) -> HttpResponse:
 def test_run(request: HttpRequest) -> HttpResponse:
     context: dict[str, Any] = {}
     try:
-        plans = load_rules(_message(request).text).plans()
+        plans = load_rules(message_in(request).text).plans()
         shown = previews.preview_plans(plans, pages=range(TEST_PAGES), links=TEST_LINKS)
         whole = [record for record in shown.records if not record.lost_fields] or shown.records
         context = {"preview": shown, "columns": list(shown.tally.filled), "rows": [(r, "") for r in whole[:TABLE_ROWS]]}

@@ -87,7 +87,21 @@ function travel(step) {
 }
 
 function allowSaving(allowed) {
-  for (const button of document.querySelectorAll("[form=save]")) button.disabled = !allowed;
+  for (const button of document.querySelectorAll("button[form=save]")) button.disabled = !allowed;
+}
+
+async function compare() {
+  const effect = $("[data-effect]");
+  if (!effect) return;
+  effect.innerHTML = history.text === saved ? "" : '<p class="facts muted">Comparing on the stored pages…</p>';
+  const sent = history.text;
+  if (sent === saved) return;
+  try {
+    const { html } = await post(form.dataset.replayUrl, {});
+    if (history.text === sent) effect.innerHTML = html;
+  } catch (error) {
+    effect.firstChild.textContent = error.message;
+  }
 }
 
 async function test() {
@@ -96,6 +110,7 @@ async function test() {
   allowSaving(true);
   $("#test").showModal();
   await queue;
+  compare();
   try {
     const tested = await post(form.dataset.testUrl, {});
     result.innerHTML = tested.html;
