@@ -96,4 +96,6 @@ def start_backfill(spider: Spider, user: User | None, *, fetches_missing: bool =
             f"There is nothing to backfill: no dataset came from a kept run of older rules than version "
             f"{plan.version.number}, or a run of that version is under way."
         )
-    return [start_run(plan.version, run.params, user, replays=run, fetches_missing=fetches_missing) for run in plan.runs]
+    return [
+        start_run(plan.version, run.params, user, replays=run, fetches_missing=fetches_missing) for run in plan.runs
+    ]

@@ -4,7 +4,6 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from difflib import SequenceMatcher, unified_diff
 from itertools import zip_longest
-from os.path import commonprefix
 
 from webcrawl.rules.redacting import without_secrets
 from webcrawl_spiders.models import Version
@@ -50,6 +49,10 @@ def _shown(version: Version) -> list[str]:
 def _marked(text: str, other: str | None) -> tuple[str, str, str]:
     if other is None:
         return text, "", ""
-    start = len(commonprefix([text, other]))
-    end = len(text) - len(commonprefix([text[start:][::-1], other[start:][::-1]]))
+    start = _shared_start(text, other)
+    end = len(text) - _shared_start(text[start:][::-1], other[start:][::-1])
     return text[:start], text[start:end], text[end:]
+
+
+def _shared_start(one: str, other: str) -> int:
+    return next((at for at, (a, b) in enumerate(zip_longest(one, other)) if a != b), len(one))

@@ -65,7 +65,7 @@ class Rereading:
         return read, found
 
     def _queue(self, requests: list[Request], parent: Visit | None) -> None:
-        new = []
+        new: list[Visit] = []
         for request in sorted(requests, key=_is_next_page):
             if (identity := (request.digest(), request.context)) not in self._seen:
                 self._seen.add(identity)

@@ -65,7 +65,10 @@ def rollback(request: HttpRequest, name: str, version: int) -> HttpResponse:
 def replay(request: HttpRequest, name: str) -> HttpResponse:
     context: dict[str, Any]
     try:
-        context = {"effect": effect_of(message_in(request).text, spider_or_404(name)), "example_columns": ["before", "after", "url"]}
+        context = {
+            "effect": effect_of(message_in(request).text, spider_or_404(name)),
+            "example_columns": ["before", "after", "url"],
+        }
     except Conflict as error:
         context = {"obstacle": str(error)}
     except RulesError:

@@ -20,3 +20,28 @@ def run_rules(work):
         return run
 
     return run_rules
+
+
+@pytest.fixture
+def client(db):
+    """Signed in as an editor, for pages and the API."""
+    from django.test import Client
+
+    from webcrawl_accounts.services import ensure_user, issue_token
+
+    client = Client(headers={"Authorization": f"Bearer {issue_token(user := ensure_user('ann', 'editor'))}"})
+    client.force_login(user)
+    return client
+
+
+@pytest.fixture
+def call(client):
+    """POSTs to the API of the demo shop's versions, or GETs without a body."""
+
+    def call(path="", body=None, status=None):
+        url = f"/api/v1/spiders/demo-shop/versions/{path}"
+        answer = client.get(url) if body is None else client.post(url, body, "application/json")
+        assert answer.status_code == status if status else answer.status_code < 300, answer.content
+        return answer.json()
+
+    return call
