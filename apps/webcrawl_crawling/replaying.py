@@ -3,7 +3,7 @@
 from functools import partial
 
 from webcrawl.db.thread import in_database_thread
-from webcrawl.engine.frontier import Page
+from webcrawl.engine.frontier import NEVER_READ, Page
 from webcrawl.rules.errors import PageError
 from webcrawl.rules.interface import Response
 from webcrawl.rules.values import load_json
@@ -27,7 +27,7 @@ class Replay:
                 page.replay = partial(self._unpack, answer)
             elif files and (about := files.get(_file_mark(page))):
                 page.replay = partial(self._read_file, page, load_json(about)["sha256"])
-            elif not self.fetches_missing or (answer and not page.attempts):  # A retry asks the site.
+            elif not self.fetches_missing or (answer and answer.cause != NEVER_READ and not page.attempts):
                 page.replay = partial(_fail, answer or self.stored.missing())
 
     async def _unpack(self, page: Packed) -> Response:

@@ -64,7 +64,7 @@ def start_run(
                 dataset=dataset,
                 priority=loaded.rules.runtime.priority,
                 pool=loaded.rules.runtime.worker_pool,
-                max_shifts=_useful_shifts(spider),
+                max_shifts=1 if is_canary else _useful_shifts(spider),
                 is_canary=is_canary,
                 foreground=foreground,
                 output_pending=foreground,

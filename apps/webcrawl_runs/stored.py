@@ -4,6 +4,7 @@ from collections.abc import Callable, Collection
 from dataclasses import dataclass, replace
 
 from webcrawl.db.statements import load_statements
+from webcrawl.engine.frontier import NEVER_READ
 from webcrawl.engine.unpacking import zstd
 from webcrawl.rules.errors import PageError
 from webcrawl.rules.interface import Request, Response, Spider
@@ -15,7 +16,7 @@ from webcrawl_runs.models import Page, Run
 
 SQL = load_statements(__file__)
 NOT_STORED = "Not stored"
-_NEVER_ASKED = (CANCELLED, LIMIT_REACHED, RUN_FAILED, NOT_STORED)
+_CUT_OFF = (CANCELLED, LIMIT_REACHED, RUN_FAILED)
 _BATCHED_BYTES = 100_000
 
 
@@ -45,7 +46,9 @@ class StoredPages:
                 head = Response(moved_to or url, b"", content_type, at, status, link, is_replayed=True)
                 head.digest, head.memo = digest, memo
                 found[request] = Packed(head, data, self.bodies.dictionary(dictionary_id))
-            elif digest is None and state not in Page.WAITING and cause not in _NEVER_ASKED:
+            elif cause in _CUT_OFF:
+                found[request] = PageError(NEVER_READ, f"Run {self.run_id} stopped before it came to this page.")
+            elif digest is None and state not in Page.WAITING and cause != NOT_STORED:
                 found[request] = PageError(cause, reason, status=status)
         return found
 

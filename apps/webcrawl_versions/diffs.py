@@ -27,7 +27,10 @@ def unified(old: Version, new: Version) -> str:
 
 
 def diff_lines(old: Version | None, new: Version) -> Iterator[Line]:
-    before, after = _shown(old) if old else [], _shown(new)
+    if old is None:
+        yield from (Line("same", None, number, (text, "", "")) for number, text in enumerate(_shown(new), 1))
+        return
+    before, after = _shown(old), _shown(new)
     for number, group in enumerate(SequenceMatcher(None, before, after).get_grouped_opcodes(_CONTEXT)):
         if number:
             yield Line("gap")
@@ -36,17 +39,21 @@ def diff_lines(old: Version | None, new: Version) -> Iterator[Line]:
             if kind == "equal":
                 yield from (Line("same", old_at + n, new_at + n, (text, "", "")) for n, text in enumerate(was, 1))
                 continue
-            for n, (text, other) in enumerate(zip_longest(was, now[: len(was)]), 1):
-                yield Line("removed", old_at + n, None, _marked(text, other))
-            for n, (text, other) in enumerate(zip_longest(now, was[: len(now)]), 1):
-                yield Line("added", None, new_at + n, _marked(text, other))
+            yield from (Line("removed", old_at + n, None, parts) for n, parts in enumerate(_marked(was, now), 1))
+            yield from (Line("added", None, new_at + n, parts) for n, parts in enumerate(_marked(now, was), 1))
 
 
 def _shown(version: Version) -> list[str]:
     return without_secrets(version.text).removesuffix("\n").split("\n")
 
 
-def _marked(text: str, other: str | None) -> tuple[str, str, str]:
+def _marked(lines: list[str], others: list[str]) -> Iterator[tuple[str, str, str]]:
+    """A line replaces the one that has its key."""
+    by_key = {other.partition(":")[0]: other for other in others}
+    return (_parts(text, by_key.get(text.partition(":")[0])) for text in lines)
+
+
+def _parts(text: str, other: str | None) -> tuple[str, str, str]:
     if other is None:
         return text, "", ""
     start = _shared_start(text, other)

@@ -96,7 +96,7 @@ def effect_of(text: str, spider: Spider, run: Run | None = None) -> Effect:
     return Effect(
         run,
         version.number,
-        pages=len({(visit.digest, visit.request.context) for visit, _ in old_read + new_read if not visit.is_missing}),
+        pages=len({(visit.digest, visit.request.context) for visit, _ in old_read + new_read if visit.is_read}),
         is_whole=not unread,
         missing=len({visit.digest for visit, _ in new_read if visit.is_missing}),
         knows_lost=not any(one.is_missing and got.lost_records and one.digest not in lacked for one, got in new_read),

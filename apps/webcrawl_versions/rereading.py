@@ -5,6 +5,7 @@ from collections.abc import Iterable, Set
 from dataclasses import dataclass
 from itertools import islice
 
+from webcrawl.engine.frontier import NEVER_READ
 from webcrawl.rules.errors import PageError
 from webcrawl.rules.files import without_files
 from webcrawl.rules.interface import Question, Request, Result, Spider
@@ -22,6 +23,7 @@ class Visit:
     request: Request
     digest: bytes
     parent: "Visit | None"
+    is_read: bool = False
     is_missing: bool = False
     is_compared: bool = False
 
@@ -80,7 +82,10 @@ class Rereading:
             if isinstance(found := self._found.pop(visit.digest) or self.pages.missing(), PageError):
                 raise found
             parsed = self.spider.parse(visit.request, self.pages.unpack(found))
+            visit.is_read = True
         except PageError as error:
+            if error.cause == NEVER_READ:
+                return Result()
             visit.is_missing = error.cause == NOT_STORED
             parsed = self.spider.give_up(visit.request, error, time.time())
         while isinstance(parsed, Question):

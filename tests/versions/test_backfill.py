@@ -8,7 +8,7 @@ from webcrawl_spiders.services import save_spider
 @pytest.fixture
 def first(shop, run_rules):
     run = run_rules(shop.rules)
-    save_spider(shop.rules.replace("sku: .sku", "sku: .sku\n        heading: h1"), None, run.spider)
+    save_spider(shop.rules.replace("stock:", "heading: h1\n        stock:"), None, run.spider)
     shop.site.asked.clear()
     return run
 
@@ -19,7 +19,7 @@ def headings(spider):
 
 def test_one_click_fills_a_new_field_from_stored_pages(first, shop, client, work):
     pages = [f"/spiders/demo-shop/{tab}" for tab in ("", "data/", "versions/", "edit/")]
-    assert all("The data does not have heading yet" in client.get(page).text for page in pages)
+    assert all("The data lacks the field heading" in client.get(page).text for page in pages)
     for _ in range(2):
         client.post("/spiders/demo-shop/versions/backfill/")
     run = work(Run.objects.get(replays=first.pk))

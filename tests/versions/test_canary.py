@@ -38,11 +38,11 @@ def test_a_candidate_becomes_current_only_once_its_sample_passes(spider, shop, t
     run = work(run)
     assert (run.state, spider.latest_version().number, call("2/")["canary"]["state"]) == ("succeeded", 2, "promoted")
     assert all(item in shop.truth for item in items(run))
-    assert 10 < len(shop.site.pages) < len(shop.truth) / 2
+    assert 10 < len(shop.site.pages) < len(shop.truth)
     assert (spider.datasets.get().generation, spider.deliveries.count(), spider.runs.count()) == (1, 0, 2)
 
 
-@pytest.mark.parametrize(("old", "words"), [(".product", "found 0 items"), (": .sku", "sku was filled")])
+@pytest.mark.parametrize(("old", "words"), [(".product", "found 0 items"), (": .stock", "stock was filled")])
 def test_a_broken_candidate_is_rejected_in_the_checks_words(spider, trying, work, client, old, words):
     run = work(trying(old, old + "-gone"))
     assert spider.latest_version().number == 1
@@ -94,9 +94,12 @@ def test_a_sample_of_a_wide_and_deep_site_reaches_the_last_pages(site, work):
     assert (run.state, run.item_count > 0, len(site.pages) <= MAX_PAGES) == ("succeeded", True, True)
 
 
-def test_a_canary_takes_nothing_from_a_queue(site, work):
+def test_a_canary_and_a_replay_take_nothing_from_a_queue(site, work):
     queue = {"uri": site.url().replace("http", "redis"), "key": "urls", "idle_timeout": None}
-    text = json.dumps(rules_for(site.serve("/", "<h1>A</h1>"), {"t": "h1"}, name="q", type="queue", queue=queue))
+    text = json.dumps(
+        rules_for(site.serve("/", "<h1>A</h1>"), {"t": "h1"}, name="q", source={"type": "queue", "queue": queue})
+    )
     spider = save_spider(text, None).spider
     run = work(start_canary(spider, text + "\n", None).run)
     assert (items(run), spider.runs.count()) == ([{"t": "A"}], 1)
+    assert items(work(start_run(run.version, {}, None, replays=run))) == [{"t": "A"}]

@@ -32,13 +32,13 @@ def test_changed_added_and_emptied_fields_are_counted_with_examples(effect, shop
     total, first = len(shop.truth), shop.truth[0]
     assert counts(same := effect()) == {"unchanged": total}
     assert same["pages"] == {"read": (done := Run.objects.get().done), "in_run": done, "all": True, "not_stored": 0}
-    shown = effect("sku: .sku", "code: .sku | lower\n        sku: .gone")
+    shown = effect("stock: .stock", "code: .sku | lower\n        stock: .gone")
     assert counts(shown) == {"changed": total}
     assert [(one["name"], one["kind"], one["differ"], one["emptied"]) for one in shown["fields"]] == [
         ("code", "added", total, 0),
-        ("sku", "changed", total, total),
+        ("stock", "changed", total, total),
     ]
-    assert shown["fields"][1]["examples"][0] == {"url": first["url"], "before": first["sku"], "after": None}
+    assert shown["fields"][1]["examples"][0] == {"url": first["url"], "before": first["stock"], "after": None}
 
 
 def test_lost_records_are_told_from_those_that_cannot_be_known(effect, shop):
@@ -51,10 +51,16 @@ def test_lost_records_are_told_from_those_that_cannot_be_known(effect, shop):
     assert (elsewhere["records"]["lost"], elsewhere["lost"], elsewhere["pages"]["not_stored"]) == (None, [], 1)
 
 
+def test_a_changed_key_value_is_one_record_that_changed(effect, shop):
+    assert counts(effect("path: .sku,", "path: .sku, processors: [lower],")) == dict.fromkeys(
+        ["changed", "rekeyed"], len(shop.truth)
+    )
+
+
 def test_a_sample_says_so_and_invents_no_loss(effect, monkeypatch):
     for pages in (2, 7, 25):
         monkeypatch.setattr(rereading, "MAX_PAGES", pages)
-        shown = effect("sku: .sku", "sku: .sku | lower")
+        shown = effect("title: h2", "title: h2 | lower")
         assert (shown["pages"]["read"], shown["pages"]["all"], list(counts(shown))) == (pages, False, ["changed"])
         assert not effect("a.next", "a.none")["records"]["gained"]
 
@@ -62,7 +68,7 @@ def test_a_sample_says_so_and_invents_no_loss(effect, monkeypatch):
 def test_without_stored_pages_it_says_why(effect):
     Body.objects.all().delete()
     assert "left the page cache" in effect(status=409)["detail"]
-    assert effect("sku: .sku", "sku: .sku | nonsense", status=400)["errors"][0]["line"]
+    assert effect("title: h2", "title: h2 | nonsense", status=400)["errors"][0]["line"]
 
 
 def test_a_walk_is_compared_too(site, run_rules):

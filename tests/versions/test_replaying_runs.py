@@ -80,6 +80,14 @@ def test_no_record_is_removed_for_want_of_a_stored_page(shop, run_rules):
     assert first.spider.datasets.get().count == len(shop.truth) > again.item_count
 
 
+@pytest.mark.parametrize("limit", ["max_items", "max_pages"])
+def test_a_replay_stops_short_where_a_limit_stopped_its_run(shop, run_rules, limit):
+    first = run_rules(f"{shop.rules}  {limit}: 9\n")
+    again = run_rules(shop.rules, first.spider, replays=first)
+    assert (again.state, again.complete, again.done) == ("succeeded", False, first.done)
+    assert all(item in items(again) for item in items(first))
+
+
 def test_stale_pages_never_overwrite_newer_data(site, run_rules, work):
     text = rules(site.serve("/", "<h1>Old</h1>", "<h1>New</h1>"), {"title": "h1"})
     first = run_rules(text)

@@ -12,6 +12,8 @@ from webcrawl.rules.interface import Request, Response, Result
 SUSPECT_CRASHES = 2
 """A worker's death counts against all its pages up to here, and from here only against the one on trial."""
 FATAL_CRASHES = 4
+NEVER_READ = "Never read"
+"""The cause for a page that the replayed run stopped short of. The replay does too: it is no failure, and no row."""
 
 
 class ShiftOver(Exception):

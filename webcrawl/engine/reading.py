@@ -11,7 +11,7 @@ from weakref import WeakKeyDictionary
 from xxhash import xxh3_128_digest
 
 from webcrawl.engine.conditions import Earlier
-from webcrawl.engine.frontier import FATAL_CRASHES, SUSPECT_CRASHES, Frontier, Outcome, Page
+from webcrawl.engine.frontier import FATAL_CRASHES, NEVER_READ, SUSPECT_CRASHES, Frontier, Outcome, Page
 from webcrawl.engine.obtaining import Obtainer
 from webcrawl.engine.retries import backoff_seconds
 from webcrawl.rules.errors import FatalError, PageError
@@ -128,6 +128,8 @@ class Reader:
             raise _our_fault(page, error) from error
 
     async def _fail(self, page: Page, error: PageError, response: Response | None = None) -> Outcome:
+        if error.cause == NEVER_READ:
+            return Outcome(page, Result(excuse=error.message, lost_records=True), error=error)
         now = time.time()
         if error.retry and page.attempts < self.spider.rules.runtime.retry_times:
             retry_at = now + backoff_seconds(page.attempts + 1, chance=random.random())

@@ -7,16 +7,14 @@ from webcrawl.rules.interface import Request, Result, Spider
 from webcrawl.rules.schema import Rules
 from webcrawl.rules.spider import RulesSpider
 
-MAX_PAGES = 50
+MAX_PAGES = 60
 _SEEDS = _CHAIN_PAGES = _SITEMAPS = 2
-_LINKS, _DEEPER_LINKS = 12, 3
+_LINKS, _FEW_LINKS = 12, 3
 
 
 def sample_rules(rules: Rules) -> Rules:
-    """A sample cannot be held to a count that is meant for the whole site."""
     runtime = rules.runtime.model_copy(update={"max_pages": min(rules.runtime.max_pages or MAX_PAGES, MAX_PAGES)})
-    checks = rules.checks.model_copy(update={"min_items": min(rules.checks.min_items, 1)})
-    return rules.model_copy(update={"runtime": runtime, "checks": checks})
+    return rules.model_copy(update={"runtime": runtime})
 
 
 def sample_seeds(spider: Spider, seeds: Iterable[Request]) -> list[Request]:
@@ -39,11 +37,18 @@ def narrow(spider: Spider, asked: Request, result: Result) -> None:
                 onward.append(request)
         else:
             (sitemaps if "signpost" in request.meta else links).append(request)
-    room = _DEEPER_LINKS if asked.meta["step"] > 0 else _LINKS
+    room = _room(spider, asked.meta["step"])
     wanted = [one for one in links if _gives_records(spider, one)]
     others = [one for one in links if not _gives_records(spider, one)]
-    chosen = _spread(wanted, room) + _spread(others, room - min(len(wanted), room - _DEEPER_LINKS))
+    chosen = _spread(wanted, room) + _spread(others, max(room - len(wanted), _FEW_LINKS))
     result.requests = _ranked(spider, onward + sitemaps[:_SITEMAPS] + chosen)
+
+
+def _room(spider: RulesSpider, step: int) -> int:
+    """Only the first and the last link of a row's way branch out, or the pages would be used up halfway."""
+    if len(spider.steps) <= 2:
+        return _LINKS if step <= 0 else _FEW_LINKS
+    return _FEW_LINKS if step <= 0 or step >= len(spider.steps) - 2 else 1
 
 
 def _gives_records(spider: RulesSpider, request: Request) -> bool:

@@ -4,6 +4,7 @@ from django.contrib import messages
 from django.http import HttpRequest, HttpResponse, JsonResponse
 from django.shortcuts import redirect, render
 from django.template.loader import render_to_string
+from django.urls import reverse
 from django.utils.http import content_disposition_header
 from django.views.decorators.http import require_POST
 from pydantic import BaseModel, ValidationError
@@ -64,7 +65,7 @@ def editor(request: HttpRequest, name: str | None = None) -> HttpResponse:
             for remark in saved.notes:
                 messages.info(request, remark)
             if saved.is_candidate:
-                return redirect("versions", saved.spider.name)
+                return redirect(reverse("versions", args=[saved.spider.name], query={"to": saved.number}))
             try:
                 if "run" in request.POST:
                     return redirect("run", start_run(saved, {}, user).pk)
