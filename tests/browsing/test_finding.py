@@ -2,7 +2,10 @@ import json
 import random
 from urllib.parse import urlencode
 
+from itertools import islice
 import pytest
+from django.db import transaction
+from webcrawl_runs.models import Run
 from django.http import QueryDict
 
 from webcrawl.rules.interface import Record
@@ -131,6 +134,27 @@ def test_x6_an_export_gives_each_item_once_while_the_run_adds_more(shelf, scanni
         add([next(later)])
     assert len(seen) == len(set(seen))
     assert {n for n in seen if n % 3 == 0} == {n for n in start if n % 2 or not asked}
+
+
+def test_x6_a_large_export_is_whole_and_its_memory_flat(shelf):
+    run = shelf.start([{"id": 0, "odd": False}])
+    writer, later, seen = ItemWriter(run.pk, run.spider_id, run.report, 0), iter(range(1, 400_000, 2000)), 0
+
+    @transaction.atomic
+    def add(numbers):
+        writer.add([(Record({"id": n, "odd": n % 2 == 1}, f"{n:06}", "u", n.to_bytes(16)), 0, 0.0) for n in numbers], None)
+
+    for start in range(0, 400_000, 20_000):
+        add(range(start, start + 20_000, 2))
+    Run.objects.filter(pk=run.pk).update(item_count=writer.count)
+    chunks = shelf.ask(f"runs/{run.pk}/items/?format=jsonl&filter.odd.is=false")
+    for chunk in chunks:
+        assert len(chunk) < 500_000
+        for line in chunk.splitlines():
+            assert line == b'{"id":%d,"odd":false}' % (seen * 2)
+            seen += 1
+        add(islice(later, 1))
+    assert seen == 200_000
 
 
 def test_fields_are_summed_up(shelf):

@@ -20,6 +20,10 @@ Params = Annotated[
 ]
 Host = Annotated[str, typer.Option(help="The address to listen on. 0.0.0.0 lets other machines in.")]
 Port = Annotated[int, typer.Option(min=0, max=65535, help="0 picks a free one.")]
+Folder = Annotated[Path, typer.Argument(help="It is searched for .yaml, .yml and .json files.")]
+Server = Annotated[str | None, typer.Option(metavar="URL", help="By default WEBCRAWL_URL, or this machine's.")]
+Force = Annotated[bool, typer.Option("--force", help="Overwrite edits that the other side has not seen.")]
+DryRun = Annotated[bool, typer.Option("--dry-run", help="Say what would change, and change nothing.")]
 
 
 class Role(StrEnum):
@@ -179,6 +183,22 @@ def import_(
     from webcrawl.cli.authoring import print_import
 
     print_import(file, url)
+
+
+@app.command()
+def push(folder: Folder = Path(), server: Server = None, force: Force = False, dry_run: DryRun = False) -> None:
+    """Save a folder's rule files as a server's spiders. The token is WEBCRAWL_TOKEN. Exits with 3 if one is refused."""
+    from webcrawl.cli import syncing
+
+    raise typer.Exit(syncing.push(folder, server, force=force, dry_run=dry_run))
+
+
+@app.command()
+def pull(folder: Folder = Path(), server: Server = None, force: Force = False, dry_run: DryRun = False) -> None:
+    """Write a server's spiders to a folder, without their secrets."""
+    from webcrawl.cli import syncing
+
+    raise typer.Exit(syncing.pull(folder, server, force=force, dry_run=dry_run))
 
 
 @app.command()
