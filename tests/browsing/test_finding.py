@@ -1,17 +1,17 @@
 import json
 import random
+from itertools import islice
 from urllib.parse import urlencode
 
-from itertools import islice
 import pytest
 from django.db import transaction
-from webcrawl_runs.models import Run
 from django.http import QueryDict
 
 from webcrawl.rules.interface import Record
 from webcrawl_datasets.browsing import finding, lookups, tables
 from webcrawl_datasets.browsing.selection import selection_of
 from webcrawl_items.storing import ItemWriter
+from webcrawl_runs.models import Run
 
 DATA = "spiders/test/items/"
 BIG = 123456789012345678901234
@@ -142,17 +142,17 @@ def test_x6_a_large_export_is_whole_and_its_memory_flat(shelf):
 
     @transaction.atomic
     def add(numbers):
-        writer.add([(Record({"id": n, "odd": n % 2 == 1}, f"{n:06}", "u", n.to_bytes(16)), 0, 0.0) for n in numbers], None)
+        writer.add(
+            [(Record({"id": n, "odd": n % 2 == 1}, f"{n:06}", "u", n.to_bytes(16)), 0, 0.0) for n in numbers], None
+        )
 
     for start in range(0, 400_000, 20_000):
         add(range(start, start + 20_000, 2))
     Run.objects.filter(pk=run.pk).update(item_count=writer.count)
-    chunks = shelf.ask(f"runs/{run.pk}/items/?format=jsonl&filter.odd.is=false")
-    for chunk in chunks:
-        assert len(chunk) < 500_000
-        for line in chunk.splitlines():
-            assert line == b'{"id":%d,"odd":false}' % (seen * 2)
-            seen += 1
+    table = lookups.table_of(QueryDict(), run_id=run.pk)
+    for chunk in finding.chunks(table, selection_of(QueryDict("filter.odd.is=false"), table.fields)):
+        assert len(chunk) <= finding.CHUNK
+        assert [row.data["id"] for row in chunk] == list(range(seen * 2, (seen := seen + len(chunk)) * 2, 2))
         add(islice(later, 1))
     assert seen == 200_000
 

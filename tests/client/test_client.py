@@ -42,7 +42,9 @@ def test_an_answer_that_is_lost_on_the_way_starts_no_second_run(shared_server, c
     add(client, ChangingShop(site), "once")
 
     def relay(asked):
-        answer = requests.request(asked.method, shared_server.url + asked.target, data=asked.body, headers=dict(asked.headers))
+        answer = requests.request(
+            asked.method, shared_server.url + asked.target, data=asked.body, headers=dict(asked.headers)
+        )
         return Reply("Bad gateway", 502) if len(other_site.asked) < 3 else Reply(answer.content, answer.status_code)
 
     other_site.fallback = relay

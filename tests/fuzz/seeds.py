@@ -24,12 +24,14 @@ FIELD_WORDS = [
 
 CURL = [
     "curl 'https://example.com/a?b=1' -H 'accept: */*' -b 'a=1; b=2' --compressed",
-    "curl https://example.com/ \\\n -X POST -u ann:pw --data-raw $'{\"q\":\"it\\'s\\u0021\\x41\\101\",\"n\":[1,2.5]}'",
+    'curl https://example.com/ \\\n -X POST -u ann:pw --data-raw $\'{"q":"it\\\'s\\u0021\\x41\\101","n":[1,2.5]}\'',
     'curl ^"https://example.com/^" ^\n -H ^"x-a: ^\\^"b^\\^"^" --data-raw ^"a=1^&b=^%^20^"',
     "curl -G --url example.com -d a=1 --data-urlencode 'c=&é' -A agent -e https://example.com -m 5",
-    "curl -sSL -F a=1 -F 'b=@file;type=x' --json '{\"a\":{\"b\":null}}' \"https://u:p@example.com/{a,b}/[1-3]\"",
+    'curl -sSL -F a=1 -F \'b=@file;type=x\' --json \'{"a":{"b":null}}\' "https://u:p@example.com/{a,b}/[1-3]"',
 ]
-CURL_WORDS = words("-H -d -X -u -b -g -I -F -x -- --json --url --oauth2-bearer --data-binary $' \\u \\U \\x ^ { } @ : ; = & | ` $(")
+CURL_WORDS = words(
+    "-H -d -X -u -b -g -I -F -x -- --json --url --oauth2-bearer --data-binary $' \\u \\U \\x ^ { } @ : ; = & | ` $("
+)
 
 PROXIES = [
     "10.0.0.1:8080\nsocks5://ann:p%40w@proxy.example:1080\n# note\n[::1]:3128:ann:pw\nann:pw:proxy.example:80",
@@ -86,7 +88,9 @@ timezone: Europe/Berlin
 """,
     '{"name": "a", "source": {"type": "sitemap", "url": "https://example.com/"}, "extract": {"fields": {"t": "h1"}}}',
 ]
-RULE_WORDS = words("*h &h <<: !!str ! ? : - | > --- %YAML %TAG [ ] { } # null \\U \\x key: fallback: incremental: auth:")
+RULE_WORDS = words(
+    "*h &h <<: !!str ! ? : - | > --- %YAML %TAG [ ] { } # null \\U \\x key: fallback: incremental: auth:"
+)
 
 CONDITIONS = [
     "price > 0 and 'lamp' in lower(title)", "not none or len(tags) * n % 3 == -1", "spec['a'] is null",

@@ -17,7 +17,9 @@ def mutations(target, count, seed=0):
         text = chance.choice(target.seeds)
         for _ in range(chance.randint(1, 3)):
             at, other = chance.randint(0, len(text)), chance.choice(target.seeds)
-            piece = chance.choice([chance.choice(target.words), chance.choice(ODD), other[chance.randrange(len(other)) :][:12], ""])
+            piece = chance.choice(
+                [chance.choice(target.words), chance.choice(ODD), other[chance.randrange(len(other)) :][:12], ""]
+            )
             text = text[:at] + piece + text[at + chance.choice([0, 0, 1, 5]) :]
         yield text
 

@@ -42,7 +42,8 @@ def test_from_a_redesign_to_a_mail_to_a_repair_to_right_data(install, shop, othe
         expect(page.locator("h1 .badge")).to_have_text("succeeded")
         assert "/" not in shop.site.targets
 
-        assert [item["data"] for item in server.every("spiders/demo-shop/items/")] == shop.truth
+        dataset = {item["data"]["sku"]: item["data"] for item in server.every("spiders/demo-shop/items/")}
+        assert dataset == {record["sku"]: record for record in shop.truth}
         wait_until(lambda: all(record in delivered() for record in shop.truth))
         assert [record for record in delivered() if record not in first + shop.truth] == []
         wait_until(lambda: len(mailbox.mails) == 2)

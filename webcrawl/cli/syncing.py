@@ -58,7 +58,9 @@ def push(folder: Path, server: str | None, *, force: bool, dry_run: bool) -> int
 def _push(client: Client, name: str, file: RuleFile, number: int | None, *, force: bool, dry_run: bool) -> str:
     body = {"rules": file.text, "note": PUSHED + file.path.name}
     if number is None:
-        return "would be created" if dry_run else f"created as version {client.call('POST', 'spiders/', body)['version']}"
+        return (
+            "would be created" if dry_run else f"created as version {client.call('POST', 'spiders/', body)['version']}"
+        )
     current = client.call("GET", spider_path(name, f"versions/{number}/"))
     if current["yaml"] == file.text:
         return "unchanged"
@@ -68,7 +70,9 @@ def _push(client: Client, name: str, file: RuleFile, number: int | None, *, forc
     if dry_run:
         return "would be updated"
     saved = client.call("POST", spider_path(name, "versions/"), body | {"based_on": number})
-    return " ".join(["unchanged" if saved["number"] == number else f"now version {saved['number']}", *saved.get("notes", [])])
+    return " ".join(
+        ["unchanged" if saved["number"] == number else f"now version {saved['number']}", *saved.get("notes", [])]
+    )
 
 
 @_explained()
