@@ -57,11 +57,13 @@ def health_charts(points: Sequence[Point]) -> list[Chart]:
 
 
 def cost_charts(points: Sequence[Point]) -> list[Chart]:
-    return [
+    charts = [
         bar_chart("Requests", points, lambda point: point.cost.requests, count),
         bar_chart("Downloaded", points, lambda point: point.cost.bytes, filesizeformat),
-        bar_chart("Browser time", points, lambda point: point.cost.browser_seconds, duration),
     ]
+    if any(point.cost.browser_seconds for point in points):
+        charts.append(bar_chart("Browser time", points, lambda point: point.cost.browser_seconds, duration))
+    return charts
 
 
 def field_names(points: Sequence[Point]) -> list[str]:

@@ -11,8 +11,6 @@ from webcrawl.errors import Conflict
 from webcrawl_runs.models import Node, Pulse, Worker
 
 LOST_AFTER = timedelta(seconds=15)
-MISSED_AFTER = timedelta(minutes=1)
-"""Longer than a restart takes."""
 FORGOTTEN_AFTER = timedelta(days=1)
 
 
@@ -28,7 +26,7 @@ def live_workers() -> QuerySet[Worker]:
 def lost_nodes() -> QuerySet[Node]:
     """Those that fell silent, and that no later node on their machine has replaced. A clean stop leaves no node."""
     later = Node.objects.filter(hostname=OuterRef("hostname"), started_at__gt=OuterRef("seen_at"))
-    return Node.objects.filter(~Exists(later), seen_at__lt=Now() - MISSED_AFTER, is_draining=False).order_by("hostname")
+    return Node.objects.filter(~Exists(later), seen_at__lt=Now() - LOST_AFTER, is_draining=False).order_by("hostname")
 
 
 def sign_off(node_id: str, worker: str) -> None:

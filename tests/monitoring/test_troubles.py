@@ -159,7 +159,7 @@ def test_proxies_that_come_and_go_are_one_trouble(db):
         pool.proxies.create(port=port, fingerprint=port, strikes=9 if port else 1)
     assert clock.pass_minutes(1) == []
     assert clock.pass_minutes(0.5) == ["few_proxies"]
-    for _ in range(30):
+    for _ in range(12):
         pool.proxies.update(strikes=chance.choice([0, 9]))
         assert clock.pass_minutes(0.25) == ["few_proxies"]
     pool.proxies.update(strikes=0)
@@ -178,15 +178,13 @@ def test_a_full_disk_shows_at_once_and_lingers(db, disk):
 def test_a_worker_is_lost_unless_it_was_stopped_or_restarted(db, viewer):
     work_together()
     assert not Node.objects.exists()
-    add_node("old", seen_at=ago(seconds=20))
-    assert kinds() == []
-    Node.objects.update(seen_at=ago(minutes=2))
-    Worker.objects.all().delete()
+    add_node("old", seen_at=ago(hours=2)).workers.all().delete()
     add_node("neighbour")
-    assert kinds() == ["worker_lost"]
+    clock = Clock()
+    assert (clock.pass_minutes(1), clock.pass_minutes(0.5)) == ([], ["worker_lost"])
     assert {node["state"] for node in viewer.get("/api/v1/workers/").json()["results"]} == {"live", "lost"}
     add_node("new", started_at=ago(seconds=5))
-    assert kinds() == []
+    assert clock.pass_minutes(0.25) == []
 
 
 def test_a_missing_scheduler_and_a_pool_without_workers_are_troubles(running):

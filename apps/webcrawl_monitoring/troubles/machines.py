@@ -2,6 +2,7 @@
 
 import shutil
 from collections.abc import Iterator
+from datetime import timedelta
 from pathlib import Path
 
 from django.conf import settings
@@ -13,24 +14,33 @@ from webcrawl.engine.proxies import STRIKES_TO_REST
 from webcrawl_monitoring.troubles.base import Kind, Readings, Severity, Trouble
 from webcrawl_network.models import ProxyPool
 from webcrawl_runs.models import Pulse, Run
-from webcrawl_runs.nodes import MISSED_AFTER, lost_nodes, workers_by_pool
+from webcrawl_runs.nodes import lost_nodes, workers_by_pool
 from webcrawl_runs.remarks import plural
 from webcrawl_schedules.models import Schedule
 
+MISSED_AFTER = timedelta(minutes=1)
+"""Longer than a restart takes."""
 ENOUGH_PROXIES = 10
 GB = 1e9
 
 
-def missing_processes() -> Iterator[Trouble]:
+def missing_scheduler() -> Iterator[Trouble]:
     if _is_scheduler_missed():
         text = "Schedules do not fire, and no delivery or alert is sent. Start one with `webcrawl scheduler`."
         yield _about_workers("scheduler", Severity.CRITICAL, "No scheduler is running", text)
+
+
+def read_nodes() -> Readings:
+    """Watched over time, since after a power cut the scheduler may be back before the workers are."""
+    readings: Readings = {}
     for node in lost_nodes():
         text = (
             f"It has not answered since {node.seen_at:%Y-%m-%d %H:%M} UTC. Other workers of its pools take over its "
             "runs. Start it again, or forget it if it is gone for good."
         )
-        yield _about_workers(f"node:{node.pk}", Severity.WARNING, f"The worker on {node.hostname} is lost", text)
+        trouble = _about_workers(f"node:{node.pk}", Severity.WARNING, f"The worker on {node.hostname} is lost", text)
+        readings[trouble.kind, trouble.subject] = trouble
+    return readings
 
 
 def _is_scheduler_missed() -> bool:

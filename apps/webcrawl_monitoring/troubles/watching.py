@@ -8,7 +8,7 @@ from django.db import transaction
 
 from webcrawl_monitoring.models import Condition
 from webcrawl_monitoring.troubles.base import Kind, Readings, Severity, Trouble
-from webcrawl_monitoring.troubles.machines import read_disk, read_proxy_pools, read_worker_pools
+from webcrawl_monitoring.troubles.machines import read_disk, read_nodes, read_proxy_pools, read_worker_pools
 from webcrawl_monitoring.troubles.progress import Progress
 
 READ_SECONDS = 15
@@ -29,7 +29,7 @@ class Watcher:
         now = time.time() if now is None else now
         readings = self.progress.read_success(now) | self.progress.read_backlogs(now)
         if self.has_begun:  # One sample shows no trend, and must not pass for a recovery.
-            _note(readings | read_worker_pools() | read_proxy_pools() | read_disk(), now)
+            _note(readings | read_nodes() | read_worker_pools() | read_proxy_pools() | read_disk(), now)
         self.has_begun = True
 
 
