@@ -123,3 +123,9 @@ def test_promtool_accepts_the_metrics_the_rules_and_the_dashboards_queries(run, 
     rules = [{"record": f"panel_{at}", "expr": query} for at, query in enumerate(dashboard_queries())]
     (tmp_path / "panels.yml").write_text(json.dumps({"groups": [{"name": "panels", "rules": rules}]}))
     promtool("check", "rules", DEPLOY / "prometheus/alerts.yml", tmp_path / "panels.yml")
+
+
+def test_a_replay_costs_nothing(site, crawl, work):
+    run = crawl(site.serve("/", "<h1>A</h1>"), {"t": "h1"})
+    replay = work(start_run(run.version, {}, None, replays=run))
+    assert (replay.item_count, replay.report.requests, replay.report.bytes) == (1, 0, 0)
