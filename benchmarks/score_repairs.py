@@ -1,6 +1,6 @@
 """Scores repairs on real redesigns, and on seeded redesigns of real list pages.
 
-    python benchmarks/score_repairs.py FOLDER [--only NAME ...] [--reverse] [--misses]
+    python benchmarks/score_repairs.py FOLDER [--only NAME ...] [--reverse] [--cross N] [--misses]
 
 FOLDER holds the pages and `expected.jsonl`, in one of two forms.
 
@@ -71,7 +71,9 @@ def old_paths(document: HtmlDocument, labels: list[str], field: str) -> Iterator
         if named:
             step = f"{named.tag}.{escape(named.attrs.sget('class').split()[0])}"
             paths.append(step if named is element else f"{step} > {element.tag}")
-    stated = [part.path for part in sources_of(document) if is_labelled(part.raw, labels, field)]
+    stated = [
+        part.path for part in sources_of(document) if part.sort != "link" and is_labelled(part.raw, labels, field)
+    ]
     for kind in ("meta", "jsonld"):
         paths += [path for path in stated if path.startswith(kind) and re.search("title|headline|author", path)][:1]
     return (path for path in dict.fromkeys(paths) if is_labelled(try_field(document, path), labels, field))
@@ -86,6 +88,8 @@ def article_cases(folder: Path, label: dict[str, Any], reverse: bool) -> Iterato
             return bool(rows) and is_labelled(rows[0]["a"], now, field)
 
         for path in old_paths(HtmlDocument(before, Reading()), was, field) if was and now else ():
+            if field == "author" and fold(rows_of({"fields": {"a": path}}, before)[0]["a"]) in fold(old["title"]):
+                continue  # A label such as "Nairobi" is in the title too.
             yield field, f"{label['publisher']} {path}", {"fields": {"a": path}}, before, after, is_right
 
 
@@ -147,11 +151,16 @@ def main() -> None:
     parser.add_argument("folder", type=Path)
     parser.add_argument("--only", nargs="+", default=[""], metavar="NAME", help="publishers, or starts of file names")
     parser.add_argument("--reverse", action="store_true", help="repair from the new design to the old")
+    parser.add_argument("--cross", type=int, default=0, metavar="N", help="take `after` from N publishers further on")
     parser.add_argument("--misses", action="store_true", help="list the cases that were declined or got wrong")
     parser.add_argument("--all", action="store_true", help="list every case")
     options = parser.parse_args()
     counts, slowest = defaultdict[str, Counter[str]](Counter), 0.0
-    for label in map(json.loads, (options.folder / "expected.jsonl").read_text().splitlines()):
+    labels = [json.loads(line) for line in (options.folder / "expected.jsonl").read_text().splitlines()]
+    if options.cross:  # Another publisher's page stands for a redesign that keeps nothing.
+        others = labels[options.cross :] + labels[: options.cross]
+        labels = [{**one, "after": other["after"]} for one, other in zip(labels, others, strict=True)]
+    for label in labels:
         if not label.get("publisher", label.get("file")).startswith(tuple(options.only)):
             continue
         is_pair = "before" in label

@@ -5,11 +5,12 @@ from enum import Enum
 from functools import cached_property
 from itertools import islice
 
-from webcrawl.rules.documents.html import own_text
-from webcrawl.rules.repair.likeness import agreement, holds, name_words, pattern_of, plain_words
+from webcrawl.rules.documents.html import own_text, visible_text
+from webcrawl.rules.repair.likeness import agreement, fold, holds, name_words, pattern_of, plain_words, segments
 from webcrawl.rules.repair.parts import Part
-from webcrawl.rules.repair.portrait import Portrait, caption, outer_names
+from webcrawl.rules.repair.portrait import BYLINE, Portrait, caption, is_a_name, opening, outer_names
 from webcrawl.rules.repair.reading import Sighting
+from webcrawl.rules.repair.sources import AUTHOR, TITLE
 from webcrawl.rules.repair.spots import Spot
 from webcrawl.rules.suggest.kin import ancestors, overlap
 
@@ -22,6 +23,7 @@ class Clue(Enum):
     SHAPE = "Its value has the same shape"
     ALONE = "Nothing else there has that shape"
     TAG = "It is the same kind of element"
+    MAIN = "It is the record's main link, as before"
     PLACE = "It stands in the same place"
     UNFIT = "it reads another sort of value"
     OTHER = "it reads something else that the old pages also had"
@@ -32,12 +34,12 @@ class Clue(Enum):
 
 Clues = dict[Clue, float]
 _HEADINGS = frozenset({"h1", "h2", "h3", "h4", "h5", "h6"})
+_CELLS = frozenset({"td", "dd", "li", "p"})
 _NUMERIC = frozenset({"price", "number", "amount"})
-_BYLINE = frozenset({"by", "von", "por", "par", "di", "door", "av", "af", "autor", "author", "written", "text"})
 _ASIDES = frozenset({
     "old", "was", "wa", "original", "regular", "compare", "strike", "rrp", "msrp", "shipping", "delivery", "save",
     "saving", "discount", "related", "recommended", "comment", "sidebar", "breadcrumb", "previou", "newsletter",
-    "caption", "credit", "bio", "del", "nav", "aside", "updated", "modified", "count",
+    "teaser", "promo", "popular", "trending", "caption", "credit", "bio", "del", "nav", "aside", "updated", "modified", "count",
 })  # fmt: skip
 
 
@@ -55,6 +57,9 @@ class Judge:
             found.pop(Clue.OTHER, None)
         if _is_wrapper(part) and not any(_is_wrapper(was.part) for was in islice(self.old.seen.values(), 3)):
             found[Clue.LOOSE] = -2.5
+        is_founded = Clue.SAME in found or Clue.STATED in found
+        if not is_founded and _is_in_a_teaser(part, spot) and not self._was_in_a_teaser:
+            found[Clue.ASIDE] = -4
         if Clue.UNFIT not in found:
             found |= dict([*self._names(part, spot), *self._place(part, spot)])
         return found
@@ -74,9 +79,9 @@ class Judge:
             elif was is None or part.sort == "text":
                 yield Clue.CHANGED, -2
         elif spot.page and keys[0] in old.known and len(keys[0]) > 3:
-            yield Clue.SAME, 2
+            yield Clue.SAME, 2.5
         elif part.element is not None and part.folded in self._other_texts and keys[0] not in old.known:
-            yield Clue.OTHER, -4 if spot.page or (old.role and old.role.name == "title") else -1
+            yield Clue.OTHER, -4 if spot.page or old.role is TITLE else -1
         weights = {path: weight for path, weight, readings in old.votes(spot) if not set(keys).isdisjoint(readings)}
         if weights:
             first, *rest = sorted(weights.values(), reverse=True)
@@ -93,8 +98,10 @@ class Judge:
             if not is_akin:
                 yield Clue.UNFIT, -6
         elif sort == "text":
-            if size > 8 * old.lengths[-1] + 60 or size * 12 < old.lengths[0]:
+            if size > 8 * old.lengths[-1] + 60 or size * 12 < old.lengths[0] or self._is_out_of_role(part):
                 yield Clue.UNFIT, -6
+            elif old.role is AUTHOR and is_a_name(part.text):
+                yield Clue.SHAPE, 1.8
             elif old.lengths[0] / 2.5 <= size <= old.lengths[-1] * 2.5:
                 yield Clue.SHAPE, 1
         else:
@@ -103,14 +110,27 @@ class Judge:
             if spot.sorts[sort] == 1 and all(one.sorts[sort] <= 1 for one in islice(old.seen, 3)):
                 yield Clue.ALONE, 1.5
 
+    def _is_out_of_role(self, part: Part) -> bool:
+        old = self.old
+        if old.role is AUTHOR and plain_words(part.text) <= BYLINE | AUTHOR.words:
+            return True
+        if old.site_names and not old.site_names.isdisjoint(map(fold, segments(part.text))):
+            return True
+        return old.is_of_names and _is_prose(part.text)
+
     def _names(self, part: Part, spot: Spot) -> Iterator[tuple[Clue, float]]:
         old, outer, labels = self.old, outer_names(part, spot), [part.label, caption(part)]
-        is_author = old.role is not None and old.role.name == "author"
+        is_author = old.role is AUTHOR
         if any(overlap(ours, theirs) > 0.6 for ours in old.labels for theirs in labels):
             yield Clue.LABEL, 1.5 if part.element is None and spot.layout else 3.5
-        elif part.element is not None and part.label and (part.label <= (_BYLINE if is_author else old.names)):
+        elif part.element is not None and part.label and (part.label <= (old.names | (BYLINE if is_author else set()))):
+            yield Clue.LABEL, 3.5 if part.label <= old.names else 2.5
+        elif part.lead:
+            yield Clue.LOOSE, -3
+        elif is_author and part.element is not None and opening(part) & (BYLINE | old.names):
             yield Clue.LABEL, 2
         link = part.element.attrs.sget("href") if is_author and part.element is not None else ""
+        link = link.rstrip("/").rpartition("/")[0]  # As in /author/ann-lee.
         if old.names & (part.names | name_words(link)) and not (
             part.path and spot.layout and not _votes(old, part, spot)
         ):
@@ -123,25 +143,35 @@ class Judge:
 
     @cached_property
     def _own_marks(self) -> frozenset[str]:
-        tags = (_marking_tags(sighting.part) for sighting in self.old.seen.values())
+        tags = map(_marking_tags, self.old.models.values())
         return self.old.surroundings.union(self.old.names, *self.old.labels, *tags)
 
     def _place(self, part: Part, spot: Spot) -> Iterator[tuple[Clue, float]]:
         if part.element is None or spot.layout is None:
             return
         old, tag = self.old, part.element.tag
-        if part.suffix not in old.suffixes and part.sort != "link":
-            yield Clue.TAG, -1
+        if part.suffix not in old.suffixes | {"own-text"} and part.sort != "link":
+            yield Clue.TAG, -2 if part.sort == "text" else -1
         elif _heading_level(part) and self._levels:
             yield Clue.TAG, 2 if _heading_level(part) in self._levels else 1.5 if spot.page else 0.5
         elif tag in old.tags:
             yield Clue.TAG, 1.5 if tag in ("time", "img") else 0.5
-        if points := max((_nearness(part, spot, was.part, at) for at, was in islice(old.seen.items(), 4)), default=0):
+        if _is_main_link(part, spot) and self._was_main_link:
+            yield Clue.MAIN, 2
+        if points := max((_nearness(part, spot, was, at) for at, was in islice(old.models.items(), 10)), default=0):
             yield Clue.PLACE, points
 
     @cached_property
+    def _was_in_a_teaser(self) -> bool:
+        return any(_is_in_a_teaser(part, spot) for spot, part in self.old.models.items())
+
+    @cached_property
+    def _was_main_link(self) -> bool:
+        return sum(_is_main_link(was.part, at) for at, was in self.old.seen.items()) > 0.7 * len(self.old.seen)
+
+    @cached_property
     def _levels(self) -> set[str]:
-        return {level for sighting in self.old.seen.values() if (level := _heading_level(sighting.part))}
+        return {level for part in self.old.models.values() if (level := _heading_level(part))}
 
 
 def _is_wrapper(part: Part) -> bool:
@@ -150,6 +180,11 @@ def _is_wrapper(part: Part) -> bool:
         return False
     texts = sum(bool(own_text(node)) for node in islice(part.element.traverse(), 20) if node.is_element_node)
     return texts > 1 and not own_text(part.element)
+
+
+def _is_prose(text: str) -> bool:
+    words = text.split()
+    return len(words) > 5 and sum(word[:1].islower() for word in words) > 0.7 * len(words)
 
 
 def _votes(old: Portrait, part: Part, spot: Spot) -> bool:
@@ -181,8 +216,25 @@ def _nearness(part: Part, spot: Spot, old_part: Part, old_spot: Spot) -> float:
     if spot.heading and old_spot.heading and spot.heading.element is not None and old_spot.heading.element is not None:
         now = here.rank - new.places[spot.heading.element.mem_id].rank
         then = there.rank - old.places[old_spot.heading.element.mem_id].rank
-        return 0 if abs(then) > 15 else -1 if abs(now) > 30 else max(0, 1 - abs(now - then) / 20)
+        is_far = abs(now) > 30 and not part.label
+        return 0 if abs(then) > 15 else -1 if is_far else max(0, 1 - abs(now - then) / 20)
     return 0
+
+
+def _is_in_a_teaser(part: Part, spot: Spot) -> bool:
+    """One of several like it, far from the page's heading: about another article, or another product."""
+    if spot.layout is None or spot.heading is None or spot.heading.element is None or part.element is None:
+        return False
+    here, heading = spot.layout.places.get(part.element.mem_id), spot.layout.places[spot.heading.element.mem_id]
+    is_repeated = here is not None and spot.layout.kin_counts[here.kin] > 2
+    return is_repeated and here is not None and abs(here.rank - heading.rank) > 25 and part.element.tag not in _CELLS
+
+
+def _is_main_link(part: Part, spot: Spot) -> bool:
+    link = spot.main_link
+    if link is None or part.element is None:
+        return False
+    return part.element.mem_id == link.mem_id if part.sort == "link" else part.text == visible_text(link)
 
 
 def _is_main_text(part: Part, spot: Spot) -> bool:

@@ -6,14 +6,15 @@ from itertools import islice
 
 from selectolax.lexbor import LexborNode
 
-from webcrawl.rules.documents.html import HtmlDocument
+from webcrawl.rules.documents.html import HtmlDocument, visible_text
 from webcrawl.rules.paths.table import Row
 from webcrawl.rules.repair.parts import Part
 from webcrawl.rules.repair.reading import Reader
 from webcrawl.rules.repair.spots import Spot
 from webcrawl.rules.suggest.field_paths import field_selector
-from webcrawl.rules.suggest.kin import ancestors
-from webcrawl.rules.suggest.steps import cheapest, class_cost, steps_for
+from webcrawl.rules.suggest.kin import ancestors, children
+from webcrawl.rules.suggest.labelled import line_rule
+from webcrawl.rules.suggest.steps import cheapest, class_cost, quote, steps_for, tag_of
 
 
 def paths_to(part: Part, spot: Spot, spots: list[Spot], reader: Reader) -> Iterator[str]:
@@ -21,12 +22,17 @@ def paths_to(part: Part, spot: Spot, spots: list[Spot], reader: Reader) -> Itera
         yield re.sub(r"\[\d+\]", "[*]", part.path) if reader.takes_all else part.path
         return
     assert isinstance(spot.document, HtmlDocument) and spot.element is not None
+    if part.lead:
+        yield line_rule(part.element, part.lead)
+        return
     suffix = part.suffix
     if "image" in reader.processors and part.element.tag == "img":
         suffix = ""
     elif reader.paths[0].endswith("::html"):
         suffix = "html"
     ending = f"::{suffix}" if suffix else ""
+    if suffix == "own-text" and (label := next(children(part.element), None)) is not None and part.label:
+        yield f"{tag_of(part.element)}:has(> {tag_of(label)}:contains({quote(visible_text(label))})){ending}"
     if isinstance(spot.node, Row):
         yield from (f"column:{name}{ending}" for name in _columns_of(part.element, spot.node))
     records = [one.element for one in spots if one.document is spot.document and one.element is not None]
@@ -62,9 +68,12 @@ def frailty(path: str, *, in_record: bool = False) -> float:
         return 1.5
     if path.startswith("column:"):
         return 0.0
+    if path.startswith("//"):
+        return 3.0
     selector = re.sub(r'"[^"]*"|::.*', "", path)
     generated = sum((class_cost(name) or 9) > 3 for name in re.findall(r"\.([\w\\-]+)", selector))
-    is_bare = selector in ("a", "p", "span", "div", "li", "b", "strong", "td")
+    is_bare = not re.search(r"[.#\[:]|\b(?:h1|time|article)\b", selector) and not (in_record and " " in selector)
+    is_bare &= not (in_record and re.fullmatch(r"h\d|img", selector))
     return (
         2 * len(re.findall(r":(?:nth|first)-", selector))
         + 2 * generated

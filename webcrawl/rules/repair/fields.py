@@ -6,11 +6,12 @@ from dataclasses import dataclass
 
 from webcrawl.rules.repair.clues import Clue, Judge
 from webcrawl.rules.repair.field_paths import frailty, paths_to
-from webcrawl.rules.repair.likeness import agreement, holds
+from webcrawl.rules.repair.likeness import holds, nearly_equal
 from webcrawl.rules.repair.outcome import Example
 from webcrawl.rules.repair.parts import Part
 from webcrawl.rules.repair.portrait import Portrait
 from webcrawl.rules.repair.reading import Reader, Sighting
+from webcrawl.rules.repair.sources import TITLE
 from webcrawl.rules.repair.spots import Spot
 from webcrawl.rules.repair.verdicts import Broken, Found, Verdict
 from webcrawl.rules.schema import FieldRules
@@ -34,15 +35,9 @@ class Trial:
 
     def reads_like(self, other: "Trial", *, loosely: bool = False) -> bool:
         pairs = [(one.keys, other.seen[spot].keys) for spot, one in self.seen.items() if spot in other.seen]
-        alike = sum(
-            agreement(a, b) == 1
-            or (
-                loosely
-                and (holds(a[0], b[0]) or holds(b[0], a[0]) or (a[0][:10] == b[0][:10] > "" and a[0][:4].isdigit()))
-            )
-            for a, b in pairs
-        )
-        return alike >= 0.9 * len(pairs)
+        if loosely:
+            return sum(nearly_equal(ours, theirs) for ours, theirs in pairs) >= 0.9 * len(pairs)
+        return all(ours == theirs for ours, theirs in pairs)
 
 
 class FieldSearch:
@@ -76,11 +71,13 @@ class FieldSearch:
         return self._found(min(equals, key=self._cost), best, old, fault)
 
     def _cost(self, trial: Trial) -> float:
+        is_attribute = "::attr" in trial.path and not trial.path.startswith("meta[")
         is_data = trial.path.startswith(("jsonld:", "meta["))
         return (
             frailty(trial.path, in_record=self.unit == "records")
+            + 2 * (is_attribute and "" in self.portrait.suffixes)
             - trial.score / 10
-            - 2 * (is_data and not self.portrait.tags)
+            - 2 * (is_data and self.portrait.is_data)
         )
 
     def _fault(self, old: Trial) -> str:
@@ -88,7 +85,7 @@ class FieldSearch:
         is_telling = self.portrait.fill >= 0.8 or self.expected - filled >= 3 or (self.twins and not filled)
         if filled <= self.expected / 2 and self.expected and is_telling:
             return f"It now has a value in {filled} of {count} {self.unit}" if filled else "It now finds nothing"
-        is_title = self.portrait.role is not None and self.portrait.role.name == "title"
+        is_title = self.portrait.role is TITLE
         for clue in (Clue.UNFIT, Clue.OTHER) if self.twins or is_title else (Clue.UNFIT,):
             if old.share(clue) > 0.7:
                 return f"Now {clue.value}"
@@ -101,14 +98,15 @@ class FieldSearch:
 
     def _outdone(self, old: Trial, best: Trial) -> str:
         """Why a path that looks well is broken all the same."""
-        if best.share(Clue.SAME, Clue.STATED) < 0.6 or best.score < _ENOUGH:
+        if best.share(Clue.SAME, Clue.STATED, Clue.MAIN) < 0.6 or best.score < _ENOUGH:
             return ""
         if best.reads_like(old, loosely=True):
             missed = [spot for spot in self.twins if spot in best.seen and spot not in old.seen]
             is_partial = len(missed) > max(1, len(self.twins) / 10) or (self.twins and not old.seen)
             return f"It now misses the value in {len(missed)} {self.unit}" if is_partial else ""
-        is_unfounded = old.share(Clue.SAME, Clue.STATED) < 0.5 or (self.reader.takes_all and bool(self.twins))
-        is_shown = bool(self.twins) or not self.portrait.tags or not old.share(Clue.NAME, Clue.LABEL)
+        founding = (Clue.SAME, Clue.STATED) if self.twins else (Clue.SAME, Clue.STATED, Clue.MAIN)
+        is_unfounded = old.share(*founding) < 0.5 or (self.reader.takes_all and bool(self.twins))
+        is_shown = bool(self.twins) or self.portrait.is_data or not old.share(Clue.NAME, Clue.LABEL)
         is_beaten = is_unfounded and is_shown and best.score >= old.score + _OVERRULING_LEAD
         return "It now reads something else" if is_beaten else ""
 
@@ -152,6 +150,8 @@ class FieldSearch:
         trial = Trial(path or "", seen, score, Counter(clue for clues in each for clue in clues))
         if path and trial.share(Clue.SAME) < 0.5 and self._read_another_thing(path):
             trial.score -= 2 if trial.share(Clue.STATED) else 4
+        if path and len(seen) == 1 and not trial.share(Clue.SAME, Clue.STATED):
+            trial.score -= min(2.0, max(0.0, frailty(path) - 6) / 3)  # One page cannot show that a position holds.
         if reader.takes_all:
             trial.score -= self._surplus(trial)
         return trial

@@ -17,6 +17,7 @@ _ADDRESS = re.compile(
     r"(?:https?:)?//\S+|\.{0,2}/\S*|[\w./%-]+\.(?:html?|php|aspx?|jpe?g|png|svg|webp|gif|pdf)(?:\?\S*)?"
 )
 _INSTANT = re.compile(r"\d{4}-\d\d-\d\d[T ]\d\d")
+_DAY = re.compile(r"\d{4} \d\d \d\d")
 _SEPARATOR = re.compile(r"\s+[|–—·•»:-]{1,2}\s+|\s*[|｜]\s*")
 _SAYS_NOTHING = frozenset({
     "div", "span", "text", "item", "content", "wrapper", "container", "inner", "block", "box", "col", "row", "flex",
@@ -51,13 +52,19 @@ def holds(whole: str, piece: str) -> bool:
     return len(piece) > 2 and len(whole) <= 3 * len(piece) + 30 and f" {piece} " in f" {whole} "
 
 
+def nearly_equal(ours: Keys, theirs: Keys) -> bool:
+    """But for a few added words, or a time of day."""
+    is_same_day = ours[0][:10] == theirs[0][:10] and bool(_DAY.match(ours[0]))
+    return is_same_day or agreement(ours, theirs) > 0.9 or holds(ours[0], theirs[0]) or holds(theirs[0], ours[0])
+
+
 def without_site_name(title: str) -> str:
     pieces = list(_SEPARATOR.finditer(title))
     return title[: pieces[-1].start()] if pieces else title
 
 
-def longest_segment(title: str) -> str:
-    return max(_SEPARATOR.split(title), key=len)
+def segments(title: str) -> list[str]:
+    return _SEPARATOR.split(title)
 
 
 @lru_cache(maxsize=4096)

@@ -1,5 +1,6 @@
 """Everything that a field could read in one record: texts and attributes of elements, or the values in JSON."""
 
+import re
 from collections import Counter
 from collections.abc import Iterator
 from dataclasses import dataclass
@@ -14,12 +15,14 @@ from webcrawl.rules.repair.likeness import Sort, fold, name_words, plain_words, 
 from webcrawl.rules.suggest.examples import is_hidden
 from webcrawl.rules.suggest.json_records import Steps, path_text, short, spellable_entries
 from webcrawl.rules.suggest.kin import ancestors, children
+from webcrawl.rules.suggest.labelled import INLINE_LABEL
 from webcrawl.rules.values import as_text
 
 _UNREAD = frozenset({"script", "style", "template", "noscript", "iframe", "svg", "head", "select"})
 _LINKS = ("href", "src", "data-src")
 _ATTRIBUTES = frozenset({*_LINKS, "content", "datetime", "title", "alt", "value", "aria-label"})
 _NAMING = ("class", "id", "itemprop", "rel", "data-testid", "data-test", "data-qa", "data-component", "data-label")
+_TERMS = re.compile(r"(?<!\S)(?:category|tag|has|status|format|type)-(?!title|name|link|list|label)\S+")
 _SMALL = 60
 """Reading the text of every large element would take quadratic time."""
 _MAX_LEAVES = 3000
@@ -34,6 +37,12 @@ class Part:
     """For what is not an element: JSON, and a page's structured data."""
     key: str = ""
     """What the data calls it."""
+    lead: str = ""
+    """The label that opens the element's text, such as "SKU:", and is cut off."""
+
+    def behind_label(self) -> "Part | None":
+        found = INLINE_LABEL.fullmatch(self.text)
+        return found and Part(self.text[found.end(1) :].strip(), self.element, lead=found[1])
 
     @cached_property
     def text(self) -> str:
@@ -49,18 +58,26 @@ class Part:
 
     @cached_property
     def names(self) -> frozenset[str]:
-        return name_words(self.key) if self.element is None else names_of(self.element) | name_words(self.suffix)
+        if self.element is None:
+            return name_words(self.key)
+        return names_of(self.element) | name_words(self.suffix.partition("data-")[2])
 
     @cached_property
     def label(self) -> frozenset[str]:
         if self.element is None:
             return plain_words(self.key.rpartition(".")[2])
+        if self.lead:
+            return plain_words(self.lead)
+        if self.suffix == "own-text" and (first := next(children(self.element), None)) is not None:
+            return plain_words(visible_text(first)[:30])
         return plain_words(_text_before(self.element))
 
 
 def names_of(element: LexborNode) -> frozenset[str]:
     attributes = element.attrs
-    return name_words(" ".join(attributes.sget(name) for name in _NAMING if name in attributes))
+    # A post's classes also list its categories and tags, which say nothing about the element.
+    classes = _TERMS.sub("", attributes.sget("class"))
+    return name_words(" ".join([classes, *(attributes.sget(name) for name in _NAMING[1:] if name in attributes)]))
 
 
 def _text_before(element: LexborNode) -> str:
@@ -118,6 +135,7 @@ class Layout:
                 counts[tag := child.tag] += 1
                 below.append((child, hash((route, tag, counts[tag])), hash((tags, tag)), element.mem_id))
             pending += reversed(below)
+        self.kin_counts = Counter(place.kin for place in self.places.values())
         self.main_text = next((self.elements[key] for key, size in self.prose.most_common(1) if size > 300), None)
         if self.main_text is not None:
             self.parts.append(Part(visible_text(self.main_text), self.main_text))
@@ -141,6 +159,8 @@ class Layout:
         ):
             if text := visible_text(element) if inside else own:
                 self.parts.append(Part(text, element))
+                if own and len(text) < 130 and (rest := self.parts[-1].behind_label()):
+                    self.parts.append(rest)
             if own and own != text:
                 self.parts.append(Part(own, element, "own-text"))
         for name, value in attributes.items():

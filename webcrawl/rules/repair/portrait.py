@@ -1,5 +1,6 @@
 """What the old pages show about a field: its values, their shape, its names, its label and its place."""
 
+import re
 from collections import Counter
 from collections.abc import Iterable, Sequence
 from itertools import islice
@@ -8,20 +9,21 @@ from webcrawl.rules.repair.likeness import (
     Keys,
     fold,
     holds,
-    longest_segment,
     name_words,
     pattern_of,
     plain_words,
+    segments,
     without_site_name,
 )
 from webcrawl.rules.repair.parts import Part, names_of
 from webcrawl.rules.repair.reading import Reader, Sighting
-from webcrawl.rules.repair.sources import ROLES, Role
+from webcrawl.rules.repair.sources import AUTHOR, ROLES, TITLE, Role
 from webcrawl.rules.repair.spots import Spot
 from webcrawl.rules.suggest.kin import ancestors
 
 _CONFIRMED, _UNTESTED, _CONTRADICTED = 2.5, 1.5, 0.3
 """The weight of a source's word, by what it said on the old pages."""
+BYLINE = frozenset({"by", "von", "por", "par", "di", "door", "av", "af", "written", "posted", "text"})
 
 
 def _usual(sets: Iterable[frozenset[str]], share: float = 0.6) -> frozenset[str]:
@@ -45,6 +47,25 @@ def caption(part: Part) -> frozenset[str]:
     return plain_words(part.text) if part.sort == "amount" and " " in part.text else frozenset()
 
 
+def opening(part: Part) -> frozenset[str]:
+    """The first word of a short text, which may be its label."""
+    return frozenset(part.folded.split()[:1]) if part.sort == "text" and len(part.text) < 80 else frozenset()
+
+
+def _as_shown(part: Part, spot: Spot) -> Part:
+    """For a value from structured data, the element that shows it to readers, if there is one."""
+    if part.element is not None or spot.layout is None:
+        return part
+    copies = [one for one in spot.shown if one.folded == part.folded and one.element is not None]
+    return min(copies, key=lambda one: one is not spot.heading, default=part)
+
+
+def is_a_name(text: str) -> bool:
+    words = text.replace(",", " ").split()
+    capitals = sum(word[:1].isupper() for word in words)
+    return 1 < len(words) < 6 and capitals >= max(2, len(words) - 1) and not re.search(r"[\d()@/:!?]", text)
+
+
 class Portrait:
     def __init__(self, name: str, reader: Reader, before: Sequence[Spot]) -> None:
         self.reader = reader
@@ -57,15 +78,32 @@ class Portrait:
         self.patterns = {pattern_of(part.text, part.sort) for part in parts}
         self.lengths = sorted(len(part.text) for part in parts)
         self.fixed_words = _usual((plain_words(p.text) for p in parts), 0.9) if self.variety > 2 else frozenset()
+        self.is_data = all(part.element is None for part in parts)
+        self.models = {spot: _as_shown(sighting.part, spot) for spot, sighting in self.seen.items()}
+        parts = list(self.models.values())
         self.labels = [words for words in (_usual(p.label for p in parts), _usual(map(caption, parts))) if words]
         self.tags = {part.element.tag for part in parts if part.element is not None}
         self.suffixes = {part.suffix for part in parts}
-        own = _usual(part.names for part in parts) or _usual(outer_names(s.part, at) for at, s in self.seen.items())
+        own = _usual(part.names for part in parts) or _usual(outer_names(part, at) for at, part in self.models.items())
         written = name_words(" ".join(reader.paths))
-        self.surroundings = written | _usual(s.part.names | outer_names(s.part, at) for at, s in self.seen.items())
+        self.surroundings = written | _usual(part.names | outer_names(part, at) for at, part in self.models.items())
+        self.site_names: set[str] = set()
         self.said = self._what_sources_said()
-        self.role = self._role(own | name_words(reader.paths[0].rpartition(" ")[2]), name_words(name))
-        self.names = (own & written or own) | name_words(name) | (self.role.words if self.role else frozenset())
+        self.role = self._role(_usual(part.names for part in parts) | written, name_words(name))
+        self.is_of_names = (self.role is AUTHOR and self.lengths[-1] < 60) or (
+            self.role is None and all(not at.page and is_a_name(was.part.text) for at, was in self.seen.items())
+        )
+        self.names = (
+            ((own & written or own) | (written if self.is_data else frozenset())) - {"name", "content"}
+            | name_words(name)
+            | (self.role.words if self.role else frozenset())
+        )
+        if self.role is TITLE:
+            titles = (s for s, _ in self.said.values() if s.key in ("title", "og:title", "og:site_name"))
+            pieces = {fold(piece) for title in titles for piece in segments(title.text)}
+            self.site_names = {
+                one for one in pieces if len(one) < 40 and not any(holds(one, key) or one in key for key in self.known)
+            }
         self._votes: dict[Spot, list[tuple[str, float, Keys]]] = {}
 
     def _readings(self, source: Part, spot: Spot) -> Keys:
@@ -73,7 +111,12 @@ class Portrait:
         keys = converted.keys if converted else ()
         if source.sort != "text":
             return keys
-        return (*keys, source.folded, fold(without_site_name(source.text)), fold(longest_segment(source.text)))
+        pieces = [fold(piece) for piece in segments(source.text)]
+        if not self.site_names.isdisjoint(pieces):
+            return (" ".join(piece for piece in pieces if piece not in self.site_names), max(pieces, key=len))[
+                : len(pieces)
+            ]
+        return (*keys, source.folded, fold(without_site_name(source.text)), max(pieces, key=len))
 
     def _what_sources_said(self) -> dict[str, tuple[Part, bool]]:
         """For each source's path, whether it mostly stated the field's value."""
@@ -90,28 +133,48 @@ class Portrait:
             return any(reading[:10] == sighting.keys[0][:10] for reading in readings)
         if not set(readings).isdisjoint(sighting.keys):
             return True
-        is_wordy = source.sort == "text" and any(role.is_stated_by(source) for role in ROLES[:2])
+        is_wordy = source.sort == "text" and any(role.is_stated_by(source) for role in (TITLE, AUTHOR))
         ours = sighting.keys[0]
         is_most = len(ours) > 0.6 * len(source.folded)
         return is_wordy and (holds(ours, source.folded) or (is_most and holds(source.folded, ours)))
 
     def _role(self, written: frozenset[str], called: frozenset[str]) -> Role | None:
+        parts = [sighting.part for sighting in self.seen.values()]
+        labels = _usual(part.label | opening(part) for part in parts)
+
         def support(role: Role) -> float:
+            if self.sorts.isdisjoint(role.sorts):
+                return 0
             stated = sum(agrees and role.is_stated_by(source) for source, agrees in self.said.values())
-            return 2 * min(stated, 2) + 1.5 * bool(role.words & written) + bool(role.words & called)
+            named = 1.5 * bool(role.words & written) + 0.5 * bool(role.words & self.surroundings)
+            labelled = bool(labels & (role.words | (BYLINE if role is AUTHOR else set())))
+            is_name = role is AUTHOR and all(is_a_name(part.text) for part in parts)
+            return 2 * min(stated, 2) + named + 1.2 * bool(role.words & called) + 1.5 * labelled + 0.6 * is_name
 
         best = max(ROLES, key=support)
-        return best if support(best) else None
+        return best if support(best) >= 1 else None
 
     def votes(self, spot: Spot) -> list[tuple[str, float, Keys]]:
         """What the field should be on a new page: each source's path, its weight and the ways to read it."""
         if spot not in self._votes:
-            self._votes[spot] = [
-                (source.path, weight, self._readings(source, spot))
-                for source in _statements(spot)
-                if (weight := self._weight(source))
-            ]
+            votes, paths = self._votes.setdefault(spot, []), set()
+            for source in _statements(spot):
+                if weight := self._weight(source):
+                    is_later = source.path in paths and not self.reader.takes_all  # Of two authors, the first.
+                    weight *= self._trust(source, spot) * (0.3 if is_later else 1)
+                    votes.append((source.path, weight, self._readings(source, spot)))
+                    paths.add(source.path)
         return self._votes[spot]
+
+    def _trust(self, source: Part, spot: Spot) -> float:
+        """Where a page names several authors, the one in the usual place is meant, and not the site itself."""
+        if self.role is not AUTHOR:
+            return 1
+        sites = [fold(one.raw) for one in spot.sources if _is_about_the_site(one.key) and one.sort == "text"]
+        is_site = any(source.folded == site or source.folded.startswith(f"{site} ") for site in sites)
+        rank = 1.5 if source.path.startswith("jsonld:") else 1 if "author" in source.key.lower() else 0.5
+        is_confirmed = self.said.get(source.path, (source, False))[1]
+        return (1 if is_confirmed else rank) * (0.5 if is_site else 1)
 
     def _weight(self, source: Part) -> float:
         has_role = self.role is not None and self.role.is_stated_by(source)

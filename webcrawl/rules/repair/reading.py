@@ -40,6 +40,7 @@ class Reader:
     def __init__(self, rules: FieldRules, scope: Scope, path: str | None = None) -> None:
         texts = rules.path if path is None else [with_path(rules.path[0], path)]
         self.paths = [bare_path(text) for text in texts]
+        self.cuts_label = path is not None and path != bare_path(path)
         own = {"value": rules.model_copy(update={"path": texts, "default": None})}
         self.field: Field | None = next(iter(compile_fields(own, scope, (), Problems())), None)
         try:
@@ -60,7 +61,8 @@ class Reader:
         if not (keys := keys_of(value)):
             return None
         first = next((one for one in raw if one), raw[0]) if isinstance(raw, list) and raw else raw
-        return Sighting(self._part(spot, first), value, keys)
+        part = self._part(spot, first)
+        return Sighting((self.cuts_label and part.behind_label()) or part, value, keys)
 
     def _part(self, spot: Spot, raw: Any) -> Part:
         for path, finder in zip(self.paths, self.finders, strict=True):

@@ -31,7 +31,9 @@ def by_values(parent: Spot, parents: list[Spot], before: list[Spot]) -> Iterator
             groups[parent.layout.places[part.element.mem_id].kin].setdefault(owner, part.element)
             shown[owner].append((part.folded, part.element))
     tried = set()
-    for group in sorted(groups.values(), key=len, reverse=True)[:3]:
+    for group in sorted(groups.values(), key=len, reverse=True)[:10]:
+        if len(tried) == 4:
+            break
         holders = Counter(above.mem_id for element in group.values() for above in islice(ancestors(element), 14))
         sample = spread(list(group.items()), 6)
         cards = [_card(element, shown[owner], holders, parent) for owner, element in sample]
@@ -71,20 +73,40 @@ def _selectors(cards: list[LexborNode], parent: Spot, parents: list[Spot]) -> It
         yield from filter(None, [field_selector(document, records, cards, many=True)])
 
 
-def by_repetition(parent: Spot, parents: list[Spot]) -> Iterator[str]:
-    """For the lists that are there, whatever they hold."""
+def by_repetition(parent: Spot, parents: list[Spot], before: list[Spot]) -> Iterator[str]:
+    """For the lists that are there, whatever they hold: those built like the old one, and the page's main ones."""
     if parent.layout is None or not isinstance(parent.document, HtmlDocument):
         return
-    if parent.page is None:
-        yield from (guess.selector for guess in find_lists(parent.document, limit=3))
-        if len(parent.layout.places) > 400:
-            return
     runs: dict[int, list[LexborNode]] = defaultdict(list)
     for key, place in parent.layout.places.items():
         runs[place.kin].append(parent.layout.elements[key])
-    repeated = [run for run in runs.values() if len(run) > 1 and next(run[0].iter(), None) is not None]
-    for run in repeated[:3]:
-        yield from islice(_selectors(run[:6], parent, parents), 1)
+    old = _build([spot.element for spot in before if spot.element is not None])
+    likeness = [(_overlap(old, _build(run)), run) for run in runs.values() if len(run) > 1]
+    for share, run in sorted(likeness, key=lambda pair: -pair[0])[:2]:
+        if share > 0.8 or (parent.page and share > 0.2):
+            yield from islice(_selectors(spread(run, 6), parent, parents), 1)
+    if parent.page is None:
+        yield from (guess.selector for guess in find_lists(parent.document, limit=3))
+
+
+def _build(records: list[LexborNode]) -> Counter[str | None]:
+    """The tags in three of the records."""
+    sample = [records[0], records[len(records) // 2], records[-1]]
+    return Counter(node.tag for record in sample for node in islice(record.traverse(), 80))
+
+
+def _overlap(one: Counter[str | None], other: Counter[str | None]) -> float:
+    return (one & other).total() / (one | other).total()
+
+
+def without(strays: list[Spot], spots: list[Spot]) -> str | None:
+    """For the rest of the records on the first stray's page."""
+    document = strays[0].document
+    assert isinstance(document, HtmlDocument)
+    unwanted = [spot.node for spot in strays if spot.document is document]
+    wanted = [spot.node for spot in spots if spot.document is document and spot not in strays]
+    selector = selector_for_all(document, wanted, spread(wanted, 6), unwanted) if wanted else None
+    return selector if selector and len(selector) < 120 else None
 
 
 def tables(page: Spot) -> Iterator[str]:

@@ -1,7 +1,7 @@
 """Decides whether a record selector is broken, and which selector, if any, is surely its new one."""
 
 from collections.abc import Callable, Iterable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 
 from webcrawl.rules.errors import ConversionError, SettingError
@@ -51,9 +51,16 @@ class Matches:
 
 
 class RecordSearch:
-    def __init__(self, was: Matches, parents: list[Spot], readable: Callable[[list[Spot]], float]) -> None:
-        """`readable` gives the share of the fields that work, or can be mended, on some records."""
-        self.was, self.parents, self.readable = was, parents, readable
+    def __init__(
+        self,
+        was: Matches,
+        parents: list[Spot],
+        readable: Callable[[list[Spot]], float],
+        hollow: Callable[[list[Spot]], list[Spot]],
+    ) -> None:
+        """Of some records, `readable` gives the share of fields that work or can be mended, and `hollow` those
+        in which the fields would find nothing."""
+        self.was, self.parents, self.readable, self.hollow = was, parents, readable, hollow
         self.old = self.chosen = self._match(was.path, was.is_table)
 
     def _match(self, path: str, is_table: bool) -> Matches:
@@ -66,16 +73,16 @@ class RecordSearch:
         is_as_many = 0.9 * was.mean <= old.mean <= 1.2 * was.mean
         if is_as_many and old.twins >= 0.5 * len(old.spots):
             return None
-        candidates = self._distinct(self._by_values())
+        candidates = [one for one in self._distinct(self._by_values()) if not self._is_sidebar(one)]
         best = max(candidates, key=self._worth, default=None)
         if best and best.twins >= min(3, len(was.spots)) and best.twins >= 0.15 * len(best.spots):
             if not self._outdoes_old(best):
                 return None
-            if self.readable(best.spots) >= 0.5 and (best.mean >= was.mean / 2 or self._is_main(best)):
+            if self.readable(best.spots) >= 0.5 and self._is_main(best):
                 return self._found(best, f"It finds {best.twins} of the old records again, by their values.")
         if old.mean >= 0.5 * was.mean and not self._is_furniture(old) and self.readable(old.spots) >= 0.5:
             return None
-        return self._by_likeness([*candidates, *self._by_repetition()])
+        return self._by_likeness([*candidates, *(one for one in self._by_repetition if not self._is_sidebar(one))])
 
     def _by_values(self) -> Iterable[Matches]:
         first = max(self.parents, key=lambda parent: self.was.counts.get(parent.twin or parent, 0))
@@ -84,14 +91,26 @@ class RecordSearch:
         as_tables = [self._match(path, True) for path in record_paths.tables(first)] if self.was.is_table else []
         return as_tables + [self._match(p, False) for p in record_paths.by_values(first, self.parents, self.was.spots)]
 
-    def _by_repetition(self) -> Iterable[Matches]:
+    @cached_property
+    def _by_repetition(self) -> list[Matches]:
         if self.was.spots[0].scope.node == "json":
             return []
-        return [self._match(path, False) for path in record_paths.by_repetition(self.parents[0], self.parents)]
+        return [
+            self._match(path, False)
+            for path in record_paths.by_repetition(self.parents[0], self.parents, self.was.spots)
+        ]
+
+    def _is_sidebar(self, one: Matches) -> bool:
+        """A box of "latest posts" shows the old records too, among others that it showed before as well."""
+        others = [spot for spot in one.spots if spot.twin is None]
+        return len(others) > max(2, len(one.spots) / 4) and self._is_furniture(replace(one, spots=others))
 
     def _is_main(self, few: Matches) -> bool:
         """A few of the old records may stand in a box of bestsellers, beside a list of new ones."""
-        return not self._is_furniture(few) and all(one.mean <= 2 * few.mean for one in self._by_repetition())
+        if few.twins >= 0.7 * len(self.was.spots):
+            return True
+        larger = (one for one in self._by_repetition if one.mean > 1.5 * few.mean and not _overlap(few, one))
+        return not any(not self._is_furniture(one) and self.readable(one.spots) > 0.6 for one in larger)
 
     def _distinct(self, candidates: Iterable[Matches]) -> list[Matches]:
         return list({(one.path, one.is_table): one for one in candidates if one.spots}.values())
@@ -127,7 +146,7 @@ class RecordSearch:
             for one in self._distinct(candidates)
             if was.mean / 3 <= one.mean <= was.mean * 4 and not self._is_furniture(one)
         ]
-        fitting = sorted((one for one in sized[:8] if self.readable(one.spots) >= 0.75), key=self._distance)
+        fitting = sorted((one for one in sized[:8] if self.readable(one.spots) > 0.6), key=self._distance)
         is_shorter = bool(old.spots) and not self._is_furniture(old) and self.readable(old.spots) >= 0.5
         if is_shorter and not (fitting and fitting[0].mean > 1.5 * old.mean and _overlap(old, fitting[0])):
             return None
@@ -147,8 +166,15 @@ class RecordSearch:
     def _fault(self) -> str:
         return f"The old path matches {round(self.old.mean, 1):g} where it matched {round(self.was.mean, 1):g}."
 
+    def _without_hollow(self, best: Matches) -> Matches:
+        """A heading row or an advertisement may look just like the records around it."""
+        strays = self.hollow(best.spots) if best.spots[0].scope.node == "html" and not self.parents[0].page else []
+        path = strays and record_paths.without(strays, best.spots)
+        narrower = self._match(path, False) if path else best
+        return narrower if len(narrower.spots) == len(best.spots) - len(strays) else best
+
     def _found(self, best: Matches, why: str) -> Found:
-        self.chosen = best
+        best = self.chosen = self._without_hollow(best)
         earlier = {page.url: count for page, count in self.was.counts.items()}
         examples = [
             Example(one.url, self.was.counts.get(one.twin or one, earlier.get(one.url)), self.old.counts[one], count)

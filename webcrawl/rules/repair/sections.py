@@ -62,6 +62,10 @@ def _list(was: Matches, fields: Mapping[str, FieldRules], at: Location, label: s
         name for name, rules in fields.items() if not _is_of_page(rules) and any(_has_value(rules, s) for s in samples)
     ]
 
+    readers = [Reader(fields[name], samples[0].scope) for name in own if fields[name].path]
+    for spot in was.spots:
+        spot.read = [sighting.part for reader in readers if (sighting := reader.read(spot))]
+
     @cache
     def findings(*spots: Spot) -> list[Finding]:
         return list(_fields(fields, at[:-1], samples, spread(spots, _SAMPLE)))
@@ -74,7 +78,13 @@ def _list(was: Matches, fields: Mapping[str, FieldRules], at: Location, label: s
             return 0.0  # A path that was left for a table's row would not run on anything else.
         return 1 - len(lost & set(own)) / max(1, len(own))
 
-    search = RecordSearch(was, after, readable)
+    def hollow(spots: list[Spot]) -> list[Spot]:
+        paths = {one.label: one.verdict.path for one in findings(*spots) if isinstance(one.verdict, Found)}
+        mended = [Reader(fields[name], spots[0].scope, paths.get(name)) for name in own if fields[name].path]
+        is_telling = mended and all(spot.read for spot in was.spots)
+        return [spot for spot in spots if is_telling and not any(reader.read(spot) for reader in mended)]
+
+    search = RecordSearch(was, after, readable, hollow)
     verdict = search.verdict()
     new_key = "selector" if was.is_table and not search.chosen.is_table else ""
     found = [Finding(at, label, was.path, verdict, new_key)] if verdict else []

@@ -11,6 +11,11 @@ from webcrawl.rules.repair.parts import Part, json_nodes
 from webcrawl.rules.suggest.json_records import path_text
 from webcrawl.rules.suggest.steps import quote
 
+_SORTS = {
+    **dict.fromkeys(("published", "modified"), ("date", "amount", "text")),
+    **dict.fromkeys(("price", "rating", "sku"), ("price", "number", "amount")),
+    **dict.fromkeys(("image", "canonical"), ("link",)),
+}
 _PEOPLE = "$[?@['@type'] == 'Person'].name"
 
 
@@ -23,6 +28,7 @@ class Role:
     """A pattern for its keys in JSON-LD and meta tags."""
     words: frozenset[str]
     """What classes and fields call it."""
+    sorts: tuple[str, ...]
 
     def is_stated_by(self, source: Part) -> bool:
         if self.name == "author" and (source.sort == "link" or source.text.startswith("@")):
@@ -31,7 +37,7 @@ class Role:
 
 
 def _role(name: str, keys: str, words: str = "") -> Role:
-    return Role(name, keys, frozenset([name, *words.split()]))
+    return Role(name, keys, frozenset([name, *words.split()]), _SORTS.get(name, ("text", "amount")))
 
 
 _VENDOR = r"(?:[\w.:-]+[.:_-])?"
@@ -40,8 +46,10 @@ ROLES = (
     _role("title", rf"{_META}title|(?:mainEntity\.)?(?:headline|name)|h1", "headline heading titel titulo titre"),
     _role(
         "author",
-        rf"(?:mainEntity\.)?(?:author|creator)\.name|(?!comment|review|image|video){_VENDOR}(?:authors?|creator|byl)",
-        "byline autor autore auteur writer creator reporter journalist yazar firma signature contributor",
+        r"(?:mainEntity\.)?(?:author|creator)\.name|(?!.*(?:comment|review|image|video|photo))"
+        r"[\w.:-]*(?:authors?(?:[_-]?names?)?|creator|byl(?:ine)?)",
+        "byline writer creator reporter journalist contributor signature firma auteur auteure autor autora autore "
+        "autorin autoren autorinnen verfasser redakteur redactor forfatter författare yazar автор",
     ),
     _role("published", rf"{_VENDOR}(?:date_?published|published?_?(?:time|date)|pub-?date)|{_META}date", "date time"),
     _role("modified", rf"{_VENDOR}(?:date_?modified|(?:modified|updated)_time)", "updated"),
@@ -55,6 +63,7 @@ ROLES = (
     _role("rating", r"aggregateRating\.ratingValue"),
     _role("canonical", r"canonical|og:url"),
 )
+TITLE, AUTHOR = ROLES[:2]
 
 
 def sources_of(document: HtmlDocument) -> list[Part]:

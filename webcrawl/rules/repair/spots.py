@@ -27,6 +27,8 @@ class Spot:
     page: "Spot | None" = None
     """The whole page, unless this is it."""
     twin: "Spot | None" = None
+    read: Sequence[Part] = ()
+    """On an old page, what its fields read."""
 
     @classmethod
     def whole(cls, document: Document) -> "Spot":
@@ -62,13 +64,23 @@ class Spot:
     @cached_property
     def shown(self) -> list[Part]:
         """What a reader sees."""
-        return [part for part in self.parts if not part.suffix and (part.element is not None or not self.layout)]
+        return [
+            part
+            for part in self.parts
+            if not (part.suffix or part.lead) and (part.element is not None or not self.layout)
+        ]
 
     @cached_property
     def sorts(self) -> Counter[str]:
         """How many different values of each sort it holds."""
         distinct = {(part.sort, part.folded) for part in self.parts if not part.suffix or part.sort == "link"}
         return Counter(sort for sort, _ in distinct)
+
+    @cached_property
+    def main_link(self) -> LexborNode | None:
+        """The link with the most words, in a record."""
+        links = self.element.css("a[href]")[:30] if self.page and self.element else []
+        return max(links, key=lambda link: len(visible_text(link)), default=None)
 
     @cached_property
     def heading(self) -> Part | None:
@@ -85,15 +97,22 @@ def own_texts(spots: Sequence[Spot]) -> dict[str, Spot]:
 
 def pair_records(before: Sequence[Spot], after: Sequence[Spot]) -> None:
     owners = own_texts(before)
-    telling = {spot: [p.folded for p in spot.parts if owners.get(p.folded) is spot] for spot in before}
     for spot in after:
         shared = Counter[Spot]()
         for text in spot.texts & owners.keys():
             shared[owners[text]] += min(len(text), 40)
-        for twin, size in shared.most_common(1):
-            # Two products may share a price, and two articles an author.
-            if size >= min(60, 0.3 * sum(min(len(text), 40) for text in set(telling[twin]))):
-                spot.twin = twin
+        spot.twin = next((old for old, _ in shared.most_common(2) if _is_same_record(old, spot, owners)), None)
+
+
+def _is_same_record(old: Spot, new: Spot, owners: dict[str, Spot]) -> bool:
+    """Two products may share a price, and two articles an author, so what tells most must be shared."""
+    own = [part for part in old.read if owners.get(part.folded) is old]
+    if not any(part.sort in ("text", "link") for part in own):
+        own = [part for part in old.parts if owners.get(part.folded) is old]
+    sizes = {part.folded: min(len(part.folded), 40) for part in own}
+    name = max((part.folded for part in own if part.sort == "text"), key=len, default="")
+    shared = sum(size for text, size in sizes.items() if text in new.texts)
+    return shared >= (0.2 if name in new.texts else 0.45) * sum(sizes.values())
 
 
 def pair_pages(before: Sequence[Spot], after: Sequence[Spot]) -> None:

@@ -10,7 +10,7 @@ from webcrawl.rules.documents.html import own_text, visible_text
 
 _LABEL = re.compile(r"[^\W\d][^\":：\\]{0,39}")
 _PROSE = re.compile(r"\d\.\d|(?:\S+ ){4}")
-_INLINE = re.compile(r"([^\W\d][^\":：\\.,]{0,24}[:：])(?!//).{1,100}")
+INLINE_LABEL = re.compile(r"([^\W\d][^\":：\\.,]{0,24}[:：])(?!//).{1,100}")
 _LEADS = frozenset({"th", "dt", "td", "b", "strong", "span", "label", "div", "em"})
 _LINES = frozenset({"li", "p", "div", "span", "td"})
 _BREAKS = frozenset({"br", "p", "div", "ul"})
@@ -25,10 +25,10 @@ def labelled_rules(elements: list[LexborNode]) -> Iterator[tuple[str, str]]:
         if element.tag in _LEADS and (found := _from_label(element)):
             if not _PROSE.search(found[0]):
                 yield found
-        elif element.tag in _LINES and (match := _INLINE.fullmatch(visible_text(element))):
+        elif element.tag in _LINES and (match := INLINE_LABEL.fullmatch(visible_text(element))):
             is_one_line = not any(child.tag in _BREAKS for child in element.iter())
             if is_one_line and not _PROSE.search(match[1]):
-                yield match[1][:-1], _line_rule(element, match[1])
+                yield match[1][:-1], line_rule(element, match[1])
 
 
 def _from_label(element: LexborNode) -> tuple[str, str] | None:
@@ -41,7 +41,7 @@ def _from_label(element: LexborNode) -> tuple[str, str] | None:
     after = element.next
     if text != label and after is not None and (after.text_content or "").strip():
         if _is_small(parent) and visible_text(parent).count(text[-1]) == 1 and parent.css_first("br") is None:
-            return label, _line_rule(parent, text)
+            return label, line_rule(parent, text)
         return label, f"{_label_path(element)}/following-sibling::text()[1]"
     if value is None:
         return None
@@ -57,7 +57,7 @@ def _label_path(element: LexborNode) -> str:
     return f'//{element.tag}[normalize-space()="{written}"]'
 
 
-def _line_rule(line: LexborNode, label: str) -> str:
+def line_rule(line: LexborNode, label: str) -> str:
     # French puts a space, often a no-break one, before the colon.
     start = label[:-1].rstrip() if label[:-1].endswith(" ") else label
     path = f'//{line.tag}[starts-with(normalize-space(), "{start}")]'
