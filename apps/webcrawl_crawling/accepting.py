@@ -32,6 +32,11 @@ def write_generation(run: Run, rules: Rules, *, is_complete: bool, must_stop: Ca
     generation.progress = _progress(run, rules, generation.dataset)
     if is_complete or rules.source.shows_a_part:  # A feed's runs are never complete, and its fields can break too.
         generation.progress |= {"baseline": asdict(figures_of(run, rules))} if run.item_count or is_complete else {}
+    if run.pages_from:  # Reading old pages again makes the data no fresher.
+        fetched_at = Run.objects.filter(pk=run.pages_from).values_list("finished_at", flat=True).first()
+        generation.progress["updated_at"] = (
+            fetched_at.timestamp() if fetched_at else generation.dataset.updated_at or generation.at
+        )
     return generation
 
 

@@ -31,7 +31,7 @@ _MAX_AHEAD = 20_000
 @in_database_thread
 def left_over(run: Run) -> list[str]:
     """The URLs that the dataset's last run took and did not finish, because of a limit or a cancel."""
-    earlier = same_dataset(run).filter(pk__lt=run.pk, started_at__isnull=False).order_by("-pk")
+    earlier = same_dataset(run).filter(pk__lt=run.pk, replays=None, started_at__isnull=False).order_by("-pk")
     if (
         last := next((one for one in earlier.iterator(8) if one.report.is_seeded), None)
     ) is None or not last.report.taken:

@@ -30,7 +30,7 @@ SHOWN_SCHEDULES = 10
 
 def spider_list(request: HttpRequest) -> HttpResponse:
     search = clean_text(request.GET.get("q", "")).strip()
-    last_run = Run.objects.filter(spider=OuterRef("pk")).order_by("-pk").values("pk")[:1]
+    last_run = Run.objects.filter(spider=OuterRef("pk"), is_canary=False).order_by("-pk").values("pk")[:1]
     next_at = Schedule.objects.filter(spider=OuterRef("pk"), paused=False).order_by("next_at").values("next_at")[:1]
     named = services.server_spiders().filter(name__icontains=search)
     datasets = Dataset.objects.filter(spider=OuterRef("pk"), generation__gt=0).values("spider")

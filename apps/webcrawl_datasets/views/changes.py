@@ -71,7 +71,8 @@ def _title(dataset: Dataset, one: Difference) -> str:
 
 
 def _runs(dataset: Dataset) -> list[Any]:
-    return list(dataset.spider.runs.order_by("-pk").only("spider", "state", "item_count")[:SHOWN_RUNS])
+    runs = dataset.spider.runs.filter(is_canary=False)
+    return list(runs.order_by("-pk").only("spider", "state", "item_count")[:SHOWN_RUNS])
 
 
 def changes(request: HttpRequest, name: str) -> HttpResponse:
