@@ -3,10 +3,14 @@ import random
 
 import pytest
 
+import webcrawl
 from tests.support.rules import rules_for
 from webcrawl.rules.interface import Record
+from webcrawl.rules.python import finding
 from webcrawl_runs.models import Body, Run
 from webcrawl_versions import rereading
+from webcrawl_versions.backfill import start_backfill
+from webcrawl_versions.canary import start_canary
 from webcrawl_versions.differences import differences
 from webcrawl_versions.effects import effect_of
 
@@ -98,3 +102,21 @@ def test_every_record_is_counted_once(is_keyed):
             assert {one.data["id"] for one in found.lost} == old.keys() - new.keys()
             assert {one.data["id"] for one in found.gained} == new.keys() - old.keys()
             assert found.changed == sum(old[n] != new[n] for n in old.keys() & new.keys())
+
+
+def test_a_python_spider_is_compared_tried_and_replayed(site, run_rules, work, monkeypatch, client):
+    class Linked(webcrawl.Spider):
+        start_urls = (site.serve("/", "".join(f'<a href="/p?n={n}">a</a>' for n in range(20))),)
+        runtime = {"rate_limit": 0}
+
+        def parse(self, response):
+            yield {"url": response.url}
+            yield from map(response.follow, response.css("a::attr(href)").getall())
+
+    site.serve("/p", "<p>Page</p>")
+    monkeypatch.setitem(finding._from_files, "linked", Linked)
+    run = run_rules(text := "name: linked\npython: linked\n")
+    assert len(effect_of(text + "runtime: {max_items: 5}\n", run.spider).found.lost) == 16
+    assert work(start_canary(run.spider, text + "# Again\n", None).run).done == 13
+    assert "The data was read with older rules" in client.get("/spiders/linked/versions/").text
+    assert work(*start_backfill(run.spider, None)).counts == run.counts

@@ -36,7 +36,7 @@ def test_a_replay_gives_the_same_items_and_times_with_no_request(shop, run_rules
     assert [(one.data, one.fetched_at) for one in stored(again)] == [
         (one.data, one.fetched_at) for one in stored(first)
     ]
-    assert not shop.site.asked
+    assert (shop.site.asked, again.report.requests, again.report.bytes) == ([], 0, 0)
 
 
 def test_failures_and_a_404_that_ended_a_chain_happen_again(site, run_rules):
