@@ -63,7 +63,7 @@ def test_params_are_typed_into_the_spiders_page_and_kept_for_another_run(site, s
     server.api(
         "POST", "spiders/", {"rules": rules_for(url + "?q={q}&n={n}", ROW, name="asks", params={"q": ["a"], "n": 1})}
     )
-    page.goto(f"{server.url}/?q=ASK")
+    page.goto(f"{server.url}/spiders/?q=ASK")
     page.get_by_role("link", name="asks").click()
     page.get_by_label("q (one a line)").fill("x\n\ny\n")
     click(page, "Run")
