@@ -3,6 +3,7 @@
 from pathlib import Path
 
 from webcrawl import config
+from webcrawl.web import api_settings
 
 _PACKAGE = Path(__file__).parent
 # A wheel holds templates/ and static/ inside the package, a checkout beside it.
@@ -46,6 +47,7 @@ INSTALLED_APPS = [
     "webcrawl_alerts",
     "webcrawl_crawling",
     "webcrawl_repairs",
+    *api_settings.APPS,
 ]
 MIDDLEWARE = [
     "django.middleware.security.SecurityMiddleware",
@@ -58,6 +60,7 @@ MIDDLEWARE = [
     "django.contrib.auth.middleware.LoginRequiredMiddleware",
     "webcrawl_accounts.access.RoleMiddleware",
     "django.middleware.clickjacking.XFrameOptionsMiddleware",
+    *api_settings.MIDDLEWARE,
 ]
 TEMPLATES = [
     {
@@ -93,14 +96,7 @@ SESSION_COOKIE_NAME = "webcrawl_session"
 CSRF_COOKIE_NAME = "webcrawl_csrf"
 CSRF_FAILURE_VIEW = "webcrawl.web.views.stale_form"
 
-REST_FRAMEWORK = {
-    "DEFAULT_AUTHENTICATION_CLASSES": ["webcrawl_accounts.access.BearerAuthentication"],
-    "DEFAULT_PERMISSION_CLASSES": ["webcrawl_accounts.access.RolePermission"],
-    "DEFAULT_PARSER_CLASSES": [],
-    "DEFAULT_RENDERER_CLASSES": ["rest_framework.renderers.JSONRenderer"],
-    "DEFAULT_CONTENT_NEGOTIATION_CLASS": "webcrawl.web.api.AlwaysJson",
-    "EXCEPTION_HANDLER": "webcrawl.web.api.handle_exception",
-}
+REST_FRAMEWORK = api_settings.REST_FRAMEWORK
 
 LOGGING = {
     "version": 1,

@@ -45,6 +45,7 @@ _apps = [
         "monitoring",
         "alerts",
         "repairs",
+        "api",
     )
 ]
 

@@ -1,0 +1,1 @@
+"""What concerns the API as a whole."""
