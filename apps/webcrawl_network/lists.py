@@ -16,6 +16,7 @@ from webcrawl_network.spellings import BadProxy, build_proxy, read_line
 
 MAX_LIST_BYTES = 5_000_000
 _MAX_LINE = 2000
+_MAX_TITLES = 10
 _COLUMNS = {
     "host": "host hostname ip ipaddress address proxy proxyaddress proxyhost proxyip server",
     "port": "port proxyport httpport porthttp",
@@ -73,9 +74,11 @@ def _entries(text: str) -> Iterator[tuple[int, str, str | dict[str, str]]]:
         return
     header: list[str] = []
     separator = ""
-    for number, raw in enumerate(re.split(r"\r\n?|\n", text), 1):
+    lines = re.split(r"\r\n?|\n", text)
+    titles = _count_titles(lines)
+    for number, raw in enumerate(lines[titles:], titles + 1):
         line = raw.strip()
-        if not line.strip(',;"\t ') or line.startswith(("#", "//", "sep=")):
+        if not line.strip(',;"\t ') or line.startswith(("#", "//", "sep=", "```")):
             continue
         if len(line) > _MAX_LINE:
             yield number, line, line
@@ -87,6 +90,16 @@ def _entries(text: str) -> Iterator[tuple[int, str, str | dict[str, str]]]:
             yield number, line, dict(zip(_COLUMNS, _cells(line, row[1]), strict=False))
         else:
             yield number, line, _cells(line, ",")[0] if line.startswith('"') else line
+
+
+def _count_titles(lines: list[str]) -> int:
+    """The lines above a table's header, unless one of them might be meant as a proxy."""
+    for count, line in enumerate(lines[:_MAX_TITLES]):
+        if len(line) > _MAX_LINE or _STARTS_A_ROW.match(line.strip()) or re.search(r"[a-z\].]\w*:\d|@", line, re.I):
+            break
+        if _header(line):
+            return count
+    return 0
 
 
 def _json_entries(text: str) -> list[Any]:
@@ -123,7 +136,7 @@ def _read_row(row: dict[str, str], scheme: str) -> tuple[Proxy, str]:
     # In a vendor's table, "HTTPS" says what a plain proxy can tunnel.
     if named := row.get("scheme", "").lower():
         scheme = "http" if named.startswith("http") else named
-    host, port = row.get("host", ""), row.get("port", "")
+    host, port = row.get("host", ""), row.get("port", "").removesuffix(".0")
     if not port or "://" in host:
         proxy, note = read_line(f"{host}:{port}" if port else host, scheme)
         if not row.get("user"):

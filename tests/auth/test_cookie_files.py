@@ -14,6 +14,11 @@ ENTRIES = [
 FILES = [
     "# Netscape HTTP Cookie File\n\n" + TXT,
     TXT.replace("\t", "    "),
+    TXT.replace("\t", ";"),
+    TXT.replace("2000", "2.0E+09"),
+    TXT.replace("2000", "1,900,000,000"),
+    "".join('"' + line.replace("\t", '","') + '"\n' for line in TXT.splitlines()),
+    f"```json\n{json.dumps(ENTRIES).replace('sid', ' sid ')}\n```",
     json.dumps(ENTRIES, indent=2),
     json.dumps({"cookies": ENTRIES, "origins": []}),
     '{"sid": "a=b", "empty": ""}',

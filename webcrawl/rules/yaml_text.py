@@ -114,8 +114,10 @@ def _syntax_problem(error: MarkedYAMLError, text: str) -> Problem:
         remedy = "Indent with spaces, not tabs."
     elif "\xa0" in text:
         remedy = "The text has no-break spaces, as when it is copied from a web page. Replace them with plain ones."
-    elif typed.startswith("```"):
+    elif re.search("^```", text, re.MULTILINE):
         remedy = "Remove the lines of backticks around the rules."
+    elif re.search(r"^ *//", text, re.MULTILINE):
+        remedy = "Start a comment with #, not with //."
     elif re.search(r":\s+[\[{*&>@|%!]|: .*: ", typed):
         remedy = "Put a value in quotes if it starts with a symbol or holds ': ', and close every bracket."
     else:

@@ -1,5 +1,6 @@
 """Reads cookies as browsers, their extensions and Playwright export them."""
 
+import csv
 import json
 import re
 from collections.abc import Iterator, Set
@@ -19,6 +20,9 @@ MAX_COOKIES = 500
 _FORMATS = "Use a cookies.txt file, a JSON export, or the value of a Cookie header, as in: session=abc; lang=en"
 # Editors and chat programs turn tabs into spaces, and strip the one before an empty value.
 _LINE = re.compile(r"(\S+)\s+(true|false)\s+(/\S*)\s+(true|false)\s+(?:(-?[\d.]+)\s+)?(\S+)(?:[\t ]+(.*))?", re.I)
+_IN_CELLS = re.compile(r'[^\t;,]+([\t;,])"?(?:true|false)"?\1"?/', re.I)
+_GROUPED = re.compile(r"\d{1,3}([,.\s]\d{3}){2,}")
+_MAX_ROW = 100_000
 _IN_REQUEST = re.compile(r"""(?:^|-H\s+['"])cookie:\s*(.+?)(?:'.*)?$|\s(?:-b|--cookie)\s+'([^']*)'""", re.I | re.M)
 _NAME = re.compile(r"[^\x00-\x20\x7f;=,\"<>{}]+")
 _UNSENDABLE = re.compile(r"[\x00-\x1f\x7f;\ud800-\udfff]")
@@ -68,7 +72,7 @@ def read_cookies(text: str, origins: Set[str], *, now: float) -> CookieFile:
     """Raises SettingError unless at least one can be sent. No message quotes the text."""
     if len(text) > MAX_BYTES:
         raise SettingError(f"The cookies are larger than the limit of {MAX_BYTES / 1e6:g} MB. Export only one site's.")
-    text = "\n".join(text.strip("\ufeff \t\r\n").splitlines())
+    text = "\n".join(line for line in text.strip("\ufeff \t\r\n").splitlines() if not line.startswith("```"))
     found, has_storage = _from_json(text) if text[:1] in ("[", "{") else (list(_from_lines(text)), False)
     hosts = sorted({urlsplit(origin).hostname or "" for origin in origins})
     own = [cookie for cookie in found if any(map(cookie.is_for, hosts))]
@@ -98,9 +102,9 @@ def read_cookies(text: str, origins: Set[str], *, now: float) -> CookieFile:
 
 
 def _from_lines(text: str) -> Iterator[Cookie]:
-    lines = [line.strip().removeprefix("#HttpOnly_") for line in text.split("\n")]
+    lines = [re.sub('^("?)#HttpOnly_', r"\1", line.strip()) for line in text.split("\n")]
     lines = [line for line in lines if line and not line.startswith("#")]
-    rows = [row.groups("") for line in lines if (row := _LINE.fullmatch(line))]
+    rows = list(filter(None, map(_cells, lines)))
     for domain, below, path, secure, expires, name, value in rows:
         domain = "." * (below.upper() == "TRUE") + _host(domain).lstrip(".")
         yield Cookie(name, value, domain, path, secure.upper() == "TRUE", _seconds(expires))
@@ -110,6 +114,16 @@ def _from_lines(text: str) -> Iterator[Cookie]:
             header = header[1:-1]
         for name, equals, value in (pair.partition("=") for pair in (header or "").split(";")):
             yield from [Cookie(name.strip(), value.strip())] if equals else []
+
+
+def _cells(line: str) -> list[str]:
+    """A cookies.txt row, also as a spreadsheet saves it. Otherwise quotes are a part of the value."""
+    if len(line) < _MAX_ROW and (start := _IN_CELLS.match(line)):
+        is_plain = start[1] == "\t" and not line.startswith('"')
+        cells = line.split("\t") if is_plain else next(csv.reader([line], delimiter=start[1]))
+        if len(cells) >= 6 and not any(cells[7:]):
+            return [cell.strip() for cell in [*cells, ""][:7]]
+    return list(row.groups("")) if (row := _LINE.fullmatch(line)) else []
 
 
 def _from_json(text: str) -> tuple[list[Cookie], bool]:
@@ -134,7 +148,7 @@ def _from_entry(entry: dict[str, Any]) -> Cookie:
         domain = "." * (not entry["hostOnly"]) + domain.lstrip(".")
     expires = entry.get("expirationDate") or entry.get("expires") or entry.get("expiry")
     value, path = "" if entry.get("value") is None else str(entry["value"]), str(entry.get("path") or "/")
-    return Cookie(str(entry["name"]), value, domain, path, entry.get("secure") is True, _seconds(expires))
+    return Cookie("" if entry["name"] is None else str(entry["name"]).strip(), value, domain, path, entry.get("secure") is True, _seconds(expires))
 
 
 def _host(domain: str) -> str:
@@ -143,7 +157,7 @@ def _host(domain: str) -> str:
 
 def _seconds(written: Any) -> float:
     try:
-        seconds = float(written)
+        seconds = float(re.sub(r"\D", "", written) if _GROUPED.fullmatch(str(written)) else written)
     except (TypeError, ValueError, OverflowError):
         return 0
     seconds = seconds / 1000 if seconds > 1e12 else seconds  # Some extensions write milliseconds.
