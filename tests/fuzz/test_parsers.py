@@ -8,7 +8,10 @@ from tests.fuzz.seeds import ODD
 from tests.fuzz.targets import TARGETS
 
 ROUNDS = {"fields": 400, "curl": 200, "placeholders": 200, "rules": 150}
-FOUND = {}
+FOUND = {
+    "fields": ["pag\\e:url", "//a[.='\x01']", "a | re('a{999999999}')", "$.a[?(@.b =~ /(/)]", "//a[re:test(.)]"],
+    "conditions": ["300 in b''"],
+}
 
 
 def mutations(target, count, seed=0):
@@ -24,6 +27,7 @@ def mutations(target, count, seed=0):
         yield text
 
 
+@pytest.mark.filterwarnings("ignore::SyntaxWarning", "ignore::DeprecationWarning", "ignore::FutureWarning")
 @pytest.mark.parametrize("name", TARGETS)
 def test_any_text_is_read_or_refused_with_a_clean_error(name):
     target = TARGETS[name]

@@ -11,6 +11,8 @@ from webcrawl.rules.errors import ConversionError, SettingError, excerpt, sugges
 from webcrawl.rules.values import as_text
 
 MAX_LENGTH = 2000
+MAX_DIGITS = 300
+_TOO_LARGE = 10**MAX_DIGITS
 _CONSTANTS = {"null": None, "true": True, "false": False}
 
 
@@ -26,6 +28,8 @@ def _arithmetic(apply: Callable[[Any, Any], Any]) -> Callable[[Any, Any], Any]:
             return None
         if not isinstance(left, int | float) or not isinstance(right, int | float):
             raise TypeError("arithmetic needs numbers")
+        if abs(left) >= _TOO_LARGE or abs(right) >= _TOO_LARGE:
+            raise OverflowError(f"a number has more than the limit of {MAX_DIGITS} digits")
         return apply(left, right)
 
     return calculate
@@ -94,7 +98,7 @@ class Condition:
         self.evaluator.names = {name: values.get(name) for name in self.names} | _CONSTANTS
         try:
             return bool(self.evaluator.eval(self.text, self.tree))
-        except (TypeError, LookupError, ArithmeticError, InvalidExpression, RecursionError) as error:
+        except (TypeError, ValueError, LookupError, ArithmeticError, InvalidExpression, RecursionError) as error:
             raise ConversionError(
                 f"The condition {excerpt(self.text)} failed: {error}. To compare numbers, add `| float` to the field."
             ) from error

@@ -46,7 +46,7 @@ class Extractor:
 
     def find_nodes(self, document: Document) -> list[Any]:
         if self.selector is None:
-            return [document.root] if self.is_one_record(document) else document.root
+            return [document.root] if self.is_one_record(document) else _within_limit(document.root)
         try:
             nodes = self.selector.nodes(document, document.root)
         except ConversionError as error:
@@ -57,9 +57,7 @@ class Extractor:
                 f"The answer has no {self.selector_text!r}. It begins {excerpt(document.decode(), 200)}. "
                 "If that is an error from the API, check the request; otherwise correct extract.root.",
             )
-        if len(nodes) > MAX_ROWS:
-            raise PageError("Too many records", f"The selector matches more than {MAX_ROWS:,} times. Narrow it.")
-        return nodes
+        return _within_limit(nodes)
 
     def read_rows(self, document: Document, nodes: list[Any], values: Values, errors: Errors) -> list[dict[str, Any]]:
         if not self.fields:
@@ -80,6 +78,13 @@ class Extractor:
                 columns.append([row[field.name] for row in rows])
         nothing = self.is_one_record(document) and all(is_blank(column[0]) for column in columns)
         return "" if nothing or not nodes else dump_json(columns)
+
+
+def _within_limit(nodes: list[Any]) -> list[Any]:
+    if len(nodes) > MAX_ROWS:
+        message = f"The page has more than the limit of {MAX_ROWS:,} records. Narrow the selector, or ask for pages."
+        raise PageError("Too many records", message)
+    return nodes
 
 
 def _compile_selector(text: str, kind: Kind, *, is_table: bool) -> Path:

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from functools import partial
 from typing import Any
 
-from webcrawl.rules import files, paging
+from webcrawl.rules import amounts, files, paging
 from webcrawl.rules.documents.base import Document, Reading
 from webcrawl.rules.errors import DISALLOWED, NOT_A_PAGE, PageError
 from webcrawl.rules.finishing import Finisher, dataset_key, identity
@@ -63,9 +63,14 @@ class Harvester:
         result: Result,
         following: Place | End | None,
     ) -> Result | Question:
-        harvest, result.field_errors, result.note = Harvest(), found.errors, found.note
+        harvest, result.field_errors, result.note = Harvest(), found.errors, result.note or found.note
         self._turn_page(step, request.meta, following, bool(found.rows), harvest, result)
         self._take_rows(step, request, found.rows, found.is_whole, document, harvest)
+        body = document.response.body
+        # Weighing is spared where every row could hold the whole page.
+        if (len(harvest.rows) + len(harvest.requests)) * len(body) > amounts.MAX_CHARACTERS:
+            rows = [*harvest.rows, *(onward.meta["row"] for onward in harvest.requests)]
+            amounts.check_records((row["values"] for row in rows), body)
         return self._conclude(request.meta, harvest, document, result)
 
     def end_chain(self, request: Request, end: End, now: float, excuse: str = "") -> Result | Question:

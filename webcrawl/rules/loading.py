@@ -6,6 +6,7 @@ from contextlib import contextmanager
 from dataclasses import dataclass, replace
 from typing import Any
 
+from webcrawl.rules.amounts import MAX_CHARACTERS, weigh
 from webcrawl.rules.errors import Location, Problem, RulesError, SettingError
 from webcrawl.rules.interface import Spider
 from webcrawl.rules.markers import NAME, NAME_RULE, secrets_named, unsigned
@@ -46,9 +47,18 @@ class LoadedRules:
         if rules.incremental:
             params["since"] = rules.incremental.start if since is None else unsigned(since)
         with _adding_lines(self.parsed):
+            _check_filling(self.parsed.data, params)
             if rules.python:
                 return [_python_spider(rules, rules.python, params)]
             return list(compile_plans(rules, params)) if rules.fallback else [RulesSpider(rules, params)]
+
+
+def _check_filling(data: Any, params: Mapping[str, Any]) -> None:
+    """Each value of a list is sent on its own, so the longest counts."""
+    longest = {name: max(map(weigh, v if isinstance(v, list) else [v]), default=0) for name, v in params.items()}
+    if longest and sum(longest.get(name, 0) for name in names_in(data)) > MAX_CHARACTERS:
+        message = f"With the params filled in, the rules are longer than the limit of {MAX_CHARACTERS:,} characters."
+        raise RulesError([Problem(message, ("params",))])
 
 
 def _python_spider(rules: Rules, name: str, params: Mapping[str, Any]) -> Spider:

@@ -47,9 +47,8 @@ class RulesSpider:
         self.steps = compile_steps(rules, problems)
         self.follower = Follower(self.steps, params, {one.field for one in rules.transform if one.field})
         self.finisher = Finisher(rules, self.steps, problems)
-        self.walk = (
-            Walk(rules.source.links, problems) if rules.source.links and rules.source.type != "sitemap" else None
-        )
+        links = rules.source.links if rules.source.type != "sitemap" else None
+        self.walk = Walk(links, problems, signs_in=bool(rules.auth)) if links else None
         self.when: Pattern | None = None
         with problems.at("extract", "when"):
             self.when = Pattern(rules.extract.when) if rules.extract.when else None
@@ -188,6 +187,8 @@ class RulesSpider:
         if wanted and not found.rows:
             found.note = "The feed has no entries." if step.reads_entries else _nothing_matched(extractor, document)
         result.requests = walked
+        if self.walk and not step.follow:
+            self.walk.stop_at_trap(document, found.rows, result)
         if not (step.pager and signs and "chain" in trail):
             result.memo = memos.write(label, found, document) if memos else None
             return self.harvester.take(step, request, found, document, result, None)

@@ -2,15 +2,17 @@
 
 import re
 from collections.abc import Iterator, Set
+from typing import Any
 
 from webcrawl.rules.documents.base import Document
 from webcrawl.rules.documents.html import HtmlDocument
 from webcrawl.rules.errors import NOT_A_PAGE, PageError
-from webcrawl.rules.interface import Request
+from webcrawl.rules.interface import Request, Result
 from webcrawl.rules.patterns import Pattern
 from webcrawl.rules.problems import Problems
 from webcrawl.rules.schema import Links
 from webcrawl.rules.trail import Trail
+from webcrawl.rules.traps import Traps, reason_for, without_session
 from webcrawl.rules.urls import host_of, request_url
 
 _FILE = re.compile(
@@ -20,19 +22,22 @@ _FILE = re.compile(
 )
 _PAGE_TYPE = re.compile("^$|html|xml|json", re.IGNORECASE)
 LEFT_THE_SITE = "Redirected to another site"
+MAX_LINKS = 200_000
 _REMEMBERED = 50_000
 
 
 class Walk:
-    def __init__(self, rules: Links, problems: Problems) -> None:
+    def __init__(self, rules: Links, problems: Problems, *, signs_in: bool = False) -> None:
         self.depth = rules.depth
+        self.traps = Traps() if rules.stop_at_traps else None
+        self.keeps_sessions = signs_in or not rules.stop_at_traps
         self.allow: list[Pattern] = []
         self.deny: list[Pattern] = []
         for name, texts, patterns in (("allow", rules.allow, self.allow), ("deny", rules.deny, self.deny)):
             for index, text in enumerate(texts):
                 with problems.at("source", "links", name, index):
                     patterns.append(Pattern(text))
-        self._verdicts: dict[str, bool] = {}
+        self._verdicts: dict[str, str] = {}
 
     def requests(self, trail: Trail, document: Document, start_hosts: Set[str]) -> list[Request]:
         """Raises PageError if the link to this page should not have been taken after all."""
@@ -51,22 +56,31 @@ class Walk:
         # Under a depth limit each level waits for the one before, so a page is always met at its least depth.
         return [Request(url, meta=onward, deferred=self.depth is not None) for url in self._links(document, hosts)]
 
+    def stop_at_trap(self, document: Document, rows: list[dict[str, Any]], result: Result) -> None:
+        if not (self.traps and isinstance(document, HtmlDocument)):
+            return
+        if trap := self.traps.ahead(document, rows, [request.url for request in result.requests]):
+            result.requests, result.note, result.lost_records = [], reason_for(trap), True
+
     def _links(self, document: Document, hosts: Set[str]) -> Iterator[str]:
         if not isinstance(document, HtmlDocument):
             return
         anchors = document.root.css("a[href], area[href]")
         base, encoding = document.base, document.link_encoding
         written = dict.fromkeys(anchor.attrs.sget("href").partition("#")[0] for anchor in anchors)
+        if len(written) > MAX_LINKS:
+            raise PageError("Too many links", f"The page has more than the limit of {MAX_LINKS:,} links.")
         for url in dict.fromkeys(request_url(base, link, encoding) for link in written):
-            if url and host_of(url) in hosts and self._takes(url):
-                yield url
+            if url and host_of(url) in hosts and (taken := self._taken_as(url)):
+                yield taken
 
-    def _takes(self, url: str) -> bool:
-        """Remembered, since every page repeats the site's menus."""
+    def _taken_as(self, url: str) -> str:
+        """Empty if it is not taken. Remembered, since every page repeats the site's menus."""
         if (verdict := self._verdicts.get(url)) is None:
             if len(self._verdicts) >= _REMEMBERED:
                 self._verdicts.clear()
-            verdict = self._verdicts[url] = not _FILE.match(url) and self.allows(url)
+            plain = url if self.keeps_sessions else without_session(url)
+            verdict = self._verdicts[url] = plain if not _FILE.match(plain) and self.allows(url) else ""
         return verdict
 
     def allows(self, url: str) -> bool:

@@ -6,6 +6,7 @@ from dataclasses import dataclass, field
 from typing import Any, Self
 
 from ruamel.yaml import YAML
+from ruamel.yaml.composer import Composer
 from ruamel.yaml.error import MarkedYAMLError, YAMLError
 from ruamel.yaml.nodes import MappingNode, Node, ScalarNode, SequenceNode
 from ruamel.yaml.scalarstring import DoubleQuotedScalarString, LiteralScalarString
@@ -17,6 +18,7 @@ from webcrawl.rules.values import clean_text
 MAX_CHARACTERS = 1_000_000
 MAX_VALUES = 100_000
 MAX_NESTING = 40
+MAX_EXPANDED_CHARACTERS = 12_000_000
 
 _WORDS = {
     spelling: value
@@ -30,6 +32,7 @@ _MISWRITTEN = re.compile("^[:?]|[\x85\u2028\u2029]")
 _URL_LINES = re.compile(r"(?:http[!-~]++\n){2,}+")
 _PATH_KEYS = ("selector", "root", "table", "path", "while")
 _TOO_DEEP = f"The rules are nested more than {MAX_NESTING} levels deep."
+_TOO_MANY = f"The rules hold more than {MAX_VALUES:,} values."
 
 
 class TypedDecimal(float):
@@ -58,11 +61,24 @@ class Parsed:
         return self.lines.get(location, 1)
 
 
+class _CountingComposer(Composer):
+    """Stops early: to compose all that fits into the longest text takes half a minute."""
+
+    values = 0
+
+    def compose_node(self, parent: Any, index: Any) -> Any:
+        self.values += 1
+        if self.values > MAX_VALUES:
+            raise RulesError([Problem(_TOO_MANY, line=self.parser.peek_event().start_mark.line + 1)])
+        return super().compose_node(parent, index)
+
+
 def parse_yaml(text: str) -> Parsed:
     folded = Folded(text.removeprefix("\ufeff").replace("\r\n", "\n").replace("\r", "\n"), keeps_lines=True)
     if len(text := folded.text) > MAX_CHARACTERS:
         raise RulesError([Problem(f"The rules are longer than the limit of {MAX_CHARACTERS:,} characters.")])
     yaml = YAML(typ="safe", pure=True)
+    yaml.Composer = _CountingComposer
     yaml.max_depth = MAX_NESTING * 2
     try:
         root = yaml.compose(text)
@@ -138,13 +154,13 @@ class _Reader:
         self.unfold = folded.unfold
         self.parsed = Parsed()
         self.problems: list[Problem] = []
-        self.values = 0
+        self.values = self.characters = 0
 
     def read(self, node: Node, location: Location, key: Node | None = None) -> Any:
         line = self.parsed.lines[location] = (key or node).start_mark.line + 1
         self.values += 1
         if self.values > MAX_VALUES:
-            raise RulesError([Problem(f"The rules hold more than {MAX_VALUES:,} values.", line=line)])
+            raise RulesError([Problem(_TOO_MANY, line=line)])
         if len(location) > MAX_NESTING:
             raise RulesError([Problem(_TOO_DEEP, line=line)])
         if _holds_path(location) and (typed := self._misread_path(node, key)):
@@ -154,7 +170,14 @@ class _Reader:
             return self._mapping(node, location)
         if isinstance(node, SequenceNode):
             return [self.read(child, (*location, index)) for index, child in enumerate(node.value)]
-        return self.unfold(value) if isinstance(value := _scalar(node), str) else value
+        return self._counted(self.unfold(value), node) if isinstance(value := _scalar(node), str) else value
+
+    def _counted(self, text: str, node: Node) -> str:
+        self.characters += len(text)
+        if self.characters > MAX_EXPANDED_CHARACTERS:
+            message = f"Aliases make the rules longer than the limit of {MAX_EXPANDED_CHARACTERS:,} characters."
+            raise RulesError([Problem(message, line=node.start_mark.line + 1)])
+        return text
 
     def _misread_path(self, node: Node, key: Node | None) -> str:
         if isinstance(node, SequenceNode) and node.flow_style and len(node.value) == 1:
@@ -176,7 +199,7 @@ class _Reader:
                 self.problems.append(Problem("A key must be text. Put this one in quotes.", location, line))
             elif key.value == "<<" and not key.style and isinstance(value, MappingNode):
                 merged |= self.read(value, (*location, "<<"))
-            elif (name := _text(key)) in own:
+            elif (name := self._counted(_text(key), key)) in own:
                 message = f"This key is already set on line {self.parsed.lines[(*location, name)]}. Remove one."
                 self.problems.append(Problem(message, (*location, name), line))
             elif node.flow_style and len(node.value) == 1 and value.value == "" and self._bare(key):

@@ -7,6 +7,7 @@ from typing import Any, Literal, TypeVar
 
 from w3lib.encoding import html_encoding, html_to_unicode
 
+from webcrawl.rules.amounts import most_for
 from webcrawl.rules.interface import Response
 
 Kind = Literal["html", "xml", "json"]
@@ -28,6 +29,7 @@ class Document:
     encoding = "utf-8"
     is_timely = False
     """Set by a processor whose result might be another if the same page were read later."""
+    _copied = 0
 
     def __init__(self, response: Response, reading: Reading) -> None:
         self.response = response
@@ -57,6 +59,11 @@ class Document:
             self._memory[key] = compute()
         value: T = self._memory[key]
         return value
+
+    def may_copy(self, characters: int) -> bool:
+        """Counts what the rules add to the page's own data."""
+        self._copied += characters
+        return self._copied <= most_for(self.response.body)
 
     def detect_encoding(self) -> str:
         return html_encoding(self.content_type, self.response.body, url=self.response.url)

@@ -13,7 +13,9 @@ import secrets
 from collections.abc import Iterator
 from dataclasses import dataclass
 
-from selectolax.lexbor import LexborDocumentOptions, LexborHTMLParser, LexborNode
+from selectolax.lexbor import LexborDocumentOptions, LexborHTMLParser, LexborNode, SelectolaxError
+
+from webcrawl.rules.documents.bounds import UNCHECKED_BYTES, check_depth, check_elements
 
 LEARN_AT_PAGE = 16
 MIN_BYTES = 1000
@@ -29,7 +31,18 @@ _MARK = f"data-{secrets.token_hex(4)}"
 
 
 def parse_html(source: bytes) -> LexborNode:
-    root = LexborHTMLParser(source, options=_OPTIONS).root
+    """Raises PageError."""
+    if len(source) > UNCHECKED_BYTES:
+        check_elements(source)
+        check_depth(source, _parse)
+    return _parse(source)
+
+
+def _parse(source: bytes) -> LexborNode:
+    try:
+        root = LexborHTMLParser(source, options=_OPTIONS).root
+    except SelectolaxError:  # Any text is HTML.
+        raise MemoryError from None
     assert root is not None, "the parser makes an html element even for an empty body"
     return root
 

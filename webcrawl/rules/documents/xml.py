@@ -6,6 +6,7 @@ from html.entities import html5
 from lxml import etree
 
 from webcrawl.rules.documents.base import Document, Reading
+from webcrawl.rules.documents.bounds import check_elements
 from webcrawl.rules.errors import PageError, excerpt
 from webcrawl.rules.interface import Response
 from webcrawl.rules.urls import absolute_url
@@ -25,6 +26,7 @@ class XmlDocument(Document):
 
     def __init__(self, response: Response, reading: Reading) -> None:
         super().__init__(response, reading)
+        check_elements(response.body)
         self.root = _parse(self.decode())
         if self.root.tag in _ATOM_FEEDS:
             self._lead_with_main_links()
@@ -64,6 +66,8 @@ def _parse(text: str) -> etree._Element:
     parser = etree.XMLParser(recover=True, resolve_entities=False, remove_comments=True, remove_pis=True)
     root = etree.fromstring(text.encode() or b" ", parser)
     fatal = list(parser.error_log.filter_from_fatals())
+    if fatal and "depth" in fatal[0].message:
+        raise PageError("Nested too deeply", "The XML is nested more than the limit of 256 levels deep.")
     if fatal or root is None:
         reason = f"line {fatal[0].line}: {fatal[0].message}" if fatal else "it is empty"
         raise PageError(

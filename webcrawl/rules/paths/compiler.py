@@ -1,12 +1,15 @@
 """Tells from a path's text what kind it is."""
 
 import re
+from collections.abc import Callable
+from contextlib import suppress
 from typing import Any
 
+from webcrawl.rules.amounts import ENTRY, too_much, weigh
 from webcrawl.rules.documents.base import Document
 from webcrawl.rules.errors import SettingError
 from webcrawl.rules.paths.base import Path, Scope, Want
-from webcrawl.rules.paths.css import LexborPath, lexbor_accepts
+from webcrawl.rules.paths.css import LexborPath, backtracks, lexbor_accepts
 from webcrawl.rules.paths.embedded import EmbeddedPath
 from webcrawl.rules.paths.entries import PLAIN_NAME, AsWritten
 from webcrawl.rules.paths.json import JsonPath
@@ -56,14 +59,17 @@ def compile_path(text: str, scope: Scope, want: Want = "text") -> Path:
     selector, suffix = split_suffix(text)
     read = choose_reader(suffix, scope.node, want)
     is_xpath = bool(_XPATH.match(selector))
-    if scope.node == "html" and not is_xpath and lexbor_accepts(selector):
-        return LexborPath(selector, read, in_record=scope.in_record)
 
     def on_lxml() -> Path:
         from webcrawl.rules.paths.xpath import from_css, from_xpath  # Spares most crawls the import of lxml.
 
         return from_xpath(selector, scope, read) if is_xpath else from_css(selector, scope, read)
 
+    if scope.node == "html" and not is_xpath and lexbor_accepts(selector):
+        if backtracks(selector):
+            with suppress(SettingError):
+                return on_lxml()
+        return LexborPath(selector, read, in_record=scope.in_record)
     is_on_html = is_xpath and scope.node == "html"
     return (simple_xpath(selector, read, on_lxml, in_record=scope.in_record) if is_on_html else None) or on_lxml()
 
@@ -84,10 +90,19 @@ class _FromPage(Path):
         self.gives = inner.gives
 
     def nodes(self, document: Document, node: Any) -> list[Any]:
-        return self.inner.nodes(document, document.root)
+        nodes = self.inner.nodes(document, document.root)
+        if not document.may_copy(5 * ENTRY * len(nodes)):  # Each becomes a record.
+            raise too_much(document.response.body)
+        return nodes
 
     def all(self, document: Document, node: Any) -> list[Any]:
-        return list(document.remember((self, "all"), lambda: self.inner.all(document, document.root)))
+        return list(self._copy(document, self.inner.all))
 
     def first(self, document: Document, node: Any) -> Any:
-        return document.remember(self, lambda: self.inner.first(document, document.root))
+        return self._copy(document, self.inner.first)
+
+    def _copy(self, document: Document, search: Callable[[Document, Any], Any]) -> Any:
+        value, weight = document.remember(search, lambda: (found := search(document, document.root), weigh(found)))
+        if not document.may_copy(weight):
+            raise too_much(document.response.body)
+        return value

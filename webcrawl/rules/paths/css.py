@@ -14,6 +14,8 @@ from webcrawl.rules.paths.readers import Reader
 SCOPE = ":scope"
 _LOOKS_INSIDE = re.compile(r":(has|empty|blank|lexbor-contains)", re.IGNORECASE)
 _TOKEN = re.compile(r"""'[^']*'|"[^"]*"|\\[0-9a-fA-F]{1,6} ?|\\.|[][(),\s>+~]""")
+_LOOSE_STEP = re.compile(r"(?:[\s~]|:has\()([^\s~>+,():]+)")
+_MAX_ALIKE_STEPS = 3
 RECORD = "data-webcrawl-record"
 
 
@@ -22,6 +24,15 @@ def lexbor_accepts(selector: str) -> bool:
         return selector == SCOPE or LexborHTMLParser("").css(selector) is not None
     except SelectolaxError:
         return False
+
+
+def backtracks(selector: str) -> bool:
+    """For `div div div div div a`, lexbor tries every way to spread the steps over an element's ancestors."""
+    for part in re.sub(r"\s*([>+])\s*", r"\1", selector).split(","):
+        steps = _LOOSE_STEP.findall(part)
+        if len(steps) - len(set(steps)) > _MAX_ALIKE_STEPS:
+            return True
+    return False
 
 
 def _top_level(selector: str, symbols: str) -> Iterator[int]:

@@ -33,7 +33,9 @@ class JsonPath(Path):
         if at < len(rest):
             if not explicit and not (self.steps and rest[at] == "["):
                 raise SettingError(f"{text!r} is not a JSON path. Write it like data.items[0].name, or $['odd key'].")
-            self.query = _compile("$" + rest, text)
+            from webcrawl.rules.paths.json_queries import compile_query
+
+            self.query = compile_query("$" + rest, text)
 
     def _matches(self, node: Any) -> list[Any]:
         if self.query is None:
@@ -42,6 +44,8 @@ class JsonPath(Path):
             return []
         try:
             found: list[Any] = self.query.findall(node)
+        except MemoryError:
+            raise
         except Exception as error:
             raise ConversionError(f"The path {self.text!r} failed: {error}") from error
         return found
@@ -65,16 +69,6 @@ class JsonPath(Path):
         return clean(found[0]) if found else None
 
 
-def _compile(expression: str, typed: str) -> Any:
-    import jsonpath
-
-    try:
-        return jsonpath.compile(expression)
-    except (jsonpath.JSONPathError, RecursionError, ValueError) as error:
-        reason = getattr(error, "message", "it cannot be read")
-        raise SettingError(f"{typed!r} is not a valid JSON path: {reason}.") from error
-
-
 def _walk(node: Any, steps: list[str | int | None], lax: bool) -> list[Any]:
     found = [node]
     for step in steps:
@@ -86,7 +80,7 @@ def _walk(node: Any, steps: list[str | int | None], lax: bool) -> list[Any]:
                         found.append(value[step])
                 elif lax and isinstance(value, list):
                     found += [element[step] for element in value if isinstance(element, dict) and step in element]
-                elif step.isdecimal() and isinstance(value, list):
+                elif step.isdecimal() and len(step) < 10 and isinstance(value, list):
                     found += value[int(step) : int(step) + 1]
             elif isinstance(value, list):
                 found += value if step is None else value[step : step + 1 or None]

@@ -41,7 +41,7 @@ def from_xpath(text: str, scope: Scope, read: Reader) -> Path:
     try:
         path = XPathPath(expression, scope, read)
         path.evaluate(etree.Element("probe"))
-    except etree.XPathError as error:
+    except (etree.XPathError, ValueError, TypeError, ConversionError) as error:
         raise SettingError(f"{text!r} is not valid XPath: {error}. Check its brackets and quotes.") from error
     return path
 
@@ -69,7 +69,7 @@ def from_css(text: str, scope: Scope, read: Reader) -> Path:
             for part in parse(selector)
         ]
         return XPathPath(" | ".join(parts), scope, read, prefer_descendants=True)
-    except (SelectorError, etree.XPathError, RecursionError) as error:
+    except (SelectorError, etree.XPathError, RecursionError, ValueError) as error:
         # The parser's own words name its tokens, which help nobody.
         reason = "check its brackets, quotes and commas" if "<" in str(error) else str(error).rstrip(".")
         raise SettingError(f"{text!r} is not valid CSS: {reason}. If it is XPath, start it with 'xpath:'.") from error
@@ -110,7 +110,7 @@ class XPathPath(Path):
         start = mirror.elements[node.mem_id] if mirror else node
         try:
             result = self.evaluate(start)
-        except (etree.XPathError, SettingError, TypeError) as error:
+        except (etree.XPathError, SettingError, TypeError, ValueError) as error:
             raise ConversionError(f"The XPath {self.evaluate.path!r} failed: {error}") from error
         if not isinstance(result, list):
             return [] if result == "" else [result]

@@ -30,11 +30,11 @@ def _strip(characters: str | None = None) -> Convert:
 
 
 def _replace(old: str, new: str = "") -> Convert:
-    return lambda value, _: as_text(value).replace(old, new)
+    return lambda value, document: text.replace(as_text(value), old, new, document)
 
 
 def _prefix(start: str) -> Convert:
-    return lambda value, _: start + as_text(value)
+    return lambda value, document: text.prefix(as_text(value), start, document)
 
 
 def _split(separator: str | None = None) -> Convert:
@@ -42,12 +42,12 @@ def _split(separator: str | None = None) -> Convert:
 
 
 def _join(separator: str = " ") -> Convert:
-    return lambda value, _: text.join(value, separator)
+    return lambda value, document: text.join(value, separator, document)
 
 
 def _re(pattern: str, group: str | None = None) -> Convert:
     compiled = Pattern(pattern)
-    if group is not None and not (group.isdecimal() and int(group) <= compiled.groups):
+    if group is not None and not (group.isdecimal() and len(group) < 10 and int(group) <= compiled.groups):
         raise SettingError(f"The pattern has no group {group}.")
     number = min(1, compiled.groups) if group is None else int(group)
     return lambda value, _: compiled.find(as_text(value), number)

@@ -2,6 +2,7 @@
 
 from typing import Any
 
+from webcrawl.rules.amounts import most_for
 from webcrawl.rules.documents.base import Document
 from webcrawl.rules.documents.json import parse_json
 from webcrawl.rules.errors import ConversionError, excerpt
@@ -44,6 +45,24 @@ def split(value: Any, separator: str | None) -> list[str]:
     return [part for piece in as_text(value).split(separator) if (part := piece.strip())]
 
 
-def join(value: Any, separator: str) -> str | None:
+def replace(text: str, old: str, new: str, document: Document) -> str:
+    if len(new) > len(old):
+        _grow(document, text.count(old) * (len(new) - len(old)))
+    return text.replace(old, new)
+
+
+def prefix(text: str, start: str, document: Document) -> str:
+    _grow(document, len(start))
+    return start + text
+
+
+def _grow(document: Document, characters: int) -> None:
+    if not document.may_copy(characters):
+        megabytes = most_for(document.response.body) / 1e6
+        raise ConversionError(f"The processors add more than the limit of {megabytes:.0f} MB to this page's data.")
+
+
+def join(value: Any, separator: str, document: Document) -> str | None:
     parts = [as_text(part) for part in (value if isinstance(value, list) else [value]) if part is not None]
+    _grow(document, len(parts) * len(separator))
     return separator.join(parts) if parts else None

@@ -26,6 +26,9 @@ class Runtime(Section):
     timeout: float = Field(30, gt=0, le=3600, description="Seconds for a whole request, body included.")
     max_body_mb: float = Field(20, gt=0, le=200, description="The largest page, after unpacking.")
     max_file_mb: float = Field(25, gt=0, le=200, description="The largest file that `download` stores.")
+    max_parse_seconds: float = Field(
+        8, gt=0, le=3600, description="Processor time for reading a page. Each megabyte of it adds a second."
+    )
     robots: bool = True
     max_pages: Count | None = None
     max_items: Count | None = None

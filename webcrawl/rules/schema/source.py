@@ -38,6 +38,7 @@ class Links(Section):
     allow: OneOrMany[Text] = Field([], description="Follow only URLs that match one of these patterns.")
     deny: OneOrMany[Text] = []
     depth: int | None = Field(None, ge=0, description="How many links away from a start URL to go.")
+    stop_at_traps: bool = Field(True, description="Leaves calendars, session ids and filters that have no end.")
 
 
 class Queue(Section):
