@@ -39,7 +39,8 @@ _NUMERIC = frozenset({"price", "number", "amount"})
 _ASIDES = frozenset({
     "old", "was", "wa", "original", "regular", "compare", "strike", "rrp", "msrp", "shipping", "delivery", "save",
     "saving", "discount", "related", "recommended", "comment", "sidebar", "breadcrumb", "previou", "newsletter",
-    "teaser", "promo", "popular", "trending", "caption", "credit", "bio", "del", "nav", "aside", "updated", "modified", "count",
+    "teaser", "promo", "popular", "trending",
+    "caption", "credit", "bio", "del", "nav", "aside", "updated", "modified", "count",
 })  # fmt: skip
 
 

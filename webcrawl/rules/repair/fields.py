@@ -17,18 +17,23 @@ from webcrawl.rules.repair.verdicts import Broken, Found, Verdict
 from webcrawl.rules.schema import FieldRules
 from webcrawl.rules.suggest.kin import spread
 
+_MAX_ALIKE = 150
 _ENOUGH = 3.5
 _CLEAR_LEAD = 1.0
 _OVERRULING_LEAD = 3.0
 """Over a path that still reads something plausible."""
 
 
-@dataclass
+@dataclass(eq=False)
 class Trial:
     path: str
     seen: dict[Spot, Sighting]
     score: float
     clues: Counter[Clue]
+
+    @property
+    def is_data(self) -> bool:
+        return all(one.part.element is None for one in self.seen.values())
 
     def share(self, *clues: Clue) -> float:
         return max(self.clues[clue] for clue in clues) / max(1, len(self.seen))
@@ -63,6 +68,8 @@ class FieldSearch:
         if not trials or trials[0].score < _ENOUGH:
             return Broken(f"{fault}, and nothing on the new pages is surely the same field.")
         best = trials[0]
+        if self.portrait.role is TITLE:
+            best, trials = self._among_titles(trials)
         rival = next((one for one in trials if not one.reads_like(best, loosely=True)), None)
         if rival and best.score - rival.score < _CLEAR_LEAD:
             return Broken(f"{fault}. {best.path!r} and {rival.path!r} fit equally well, so choose one in the editor.")
@@ -70,14 +77,19 @@ class FieldSearch:
         equals = [one for one in equals if one.share(Clue.LOOSE) <= best.share(Clue.LOOSE)]
         return self._found(min(equals, key=self._cost), best, old, fault)
 
+    def _among_titles(self, trials: list[Trial]) -> tuple[Trial, list[Trial]]:
+        """A page may word its title twice, for readers and for search engines. Neither is a rival of the other."""
+        close = [one for one in trials if trials[0].score - one.score < _CLEAR_LEAD and one.share(Clue.STATED) > 0.5]
+        best = next((one for one in close if one.is_data == self.portrait.is_data), trials[0])
+        return best, [one for one in trials if one not in close or one.reads_like(best)]
+
     def _cost(self, trial: Trial) -> float:
-        is_attribute = "::attr" in trial.path and not trial.path.startswith("meta[")
-        is_data = trial.path.startswith(("jsonld:", "meta["))
+        is_attribute = "::attr" in trial.path and not trial.is_data
         return (
             frailty(trial.path, in_record=self.unit == "records")
             + 2 * (is_attribute and "" in self.portrait.suffixes)
             - trial.score / 10
-            - 2 * (is_data and self.portrait.is_data)
+            - 2 * (trial.is_data and self.portrait.is_data)
         )
 
     def _fault(self, old: Trial) -> str:
@@ -126,7 +138,7 @@ class FieldSearch:
     def _likeliest(self, spot: Spot) -> Iterator[Part]:
         scored = []
         longest, needs_digit = 8 * self.portrait.lengths[-1] + 200, self.portrait.sorts.isdisjoint(("text", "link"))
-        for part in spot.parts:
+        for part in self._worth_a_look(spot):
             if len(part.text) > longest or (needs_digit and not any(map(str.isdigit, part.text))):
                 continue
             if sighting := self.reader.convert(part, spot):
@@ -140,6 +152,16 @@ class FieldSearch:
             if copies[part.folded] < 2 and copies.total() < 5:
                 copies[part.folded] += 1
                 yield part
+
+    def _worth_a_look(self, spot: Spot) -> Iterator[Part]:
+        """Of a long table's cells, only the first few and those that hold a known value."""
+        counts = Counter[int]()
+        for part in spot.parts:
+            if spot.layout and part.element is not None:
+                counts[kin := spot.layout.places[part.element.mem_id].kin] += 1
+                if counts[kin] > _MAX_ALIKE and part.folded not in self.portrait.known:
+                    continue
+            yield part
 
     def _try(self, path: str | None) -> Trial:
         reader = Reader(self.rules, self.after[0].scope, path)

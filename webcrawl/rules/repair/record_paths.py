@@ -30,7 +30,7 @@ def by_values(parent: Spot, parents: list[Spot], before: list[Spot]) -> Iterator
         if part.element is not None and len(part.folded) > 2 and (owner := owners.get(part.folded)):
             groups[parent.layout.places[part.element.mem_id].kin].setdefault(owner, part.element)
             shown[owner].append((part.folded, part.element))
-    tried = set()
+    tried = set[frozenset[int]]()
     for group in sorted(groups.values(), key=len, reverse=True)[:10]:
         if len(tried) == 4:
             break

@@ -84,9 +84,14 @@ class Spot:
 
     @cached_property
     def heading(self) -> Part | None:
-        """The main heading of a whole page."""
+        """The main heading of a whole page. A banner or a sign-in dialog may have an `h1` too."""
         headings = (part for part in self.shown if part.element is not None and part.element.tag == "h1")
-        return max(headings, key=lambda part: len(part.text), default=None) if self.page is None else None
+        titles = {word for part in self.sources if part.key in _IDENTITIES for word in part.folded.split()}
+
+        def worth(part: Part) -> tuple[int, int]:
+            return sum(len(word) for word in set(part.folded.split()) & titles), len(part.text)
+
+        return max(headings, key=worth, default=None) if self.page is None else None
 
 
 def own_texts(spots: Sequence[Spot]) -> dict[str, Spot]:

@@ -30,14 +30,15 @@ def wall_in(page: Spot, before: list[Spot]) -> str:
         return challenge
     if response.status >= 400:
         return f"an error page (HTTP {response.status})"
-    if page.element is None or (page.twin and _size(page) > _size(page.twin) / 2 and not _asks_password(page)):
+    if page.element is None or page.layout is None:
         return ""
     usual = min(map(_size, before))
-    is_small = _size(page) < usual / 2
-    is_article = any(part.key in ("headline", "sku") for part in page.sources) and not is_small
-    headings = [] if is_article else [text for text in _headings(page) if len(text) < 70]
+    is_small = _size(page) < min(usual / 2, 1500)
+    is_about_something = any(part.key in ("headline", "sku") for part in page.sources) and not is_small
+    if is_about_something or max(page.layout.prose.values(), default=0) > 800:
+        return ""
     earlier = {text for old in before for text in _headings(old)}
-    news = [text for text in headings if text not in earlier]
+    news = [text for text in _headings(page) if len(text) < 70 and text not in earlier]
     says_sign_in = any(_SIGN_IN.search(text) for text in news)
     is_new_form = _asks_password(page) and not any(map(_asks_password, before))
     if (says_sign_in and (is_small or _asks_password(page))) or (is_new_form and is_small):
@@ -57,4 +58,7 @@ def _asks_password(page: Spot) -> bool:
 
 
 def _headings(page: Spot) -> list[str]:
-    return [visible_text(node) for node in page.element.css("head > title, h1")[:4]] if page.element else []
+    titles = [part.text for part in page.sources if part.path == "title"]
+    lesser = (part for part in page.shown if part.element is not None and part.element.tag == "h2")
+    heading = page.heading or next(lesser, None)
+    return titles + ([heading.text] if heading else [])
