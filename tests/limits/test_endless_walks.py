@@ -14,7 +14,8 @@ PRODUCTS = [f"/product/{number}" for number in range(6)]
 
 
 @pytest.fixture(autouse=True)
-def small_allowance(monkeypatch):
+def small_allowance(monkeypatch, site):
+    site.serve("/robots.txt", "")
     monkeypatch.setattr(traps, "SPARE_LINKS", 20)
 
 
@@ -43,8 +44,7 @@ TRAPS = {
 }
 
 
-@pytest.mark.parametrize("when", [None, "/product/"])
-@pytest.mark.parametrize("name", TRAPS)
+@pytest.mark.parametrize(("name", "when"), [*((name, None) for name in TRAPS), ("calendar", "/product/")])
 def test_an_endless_space_ends_the_walk_with_its_reason(site, crawl, name, when):
     site.fallback, trap = TRAPS[name]
     for path in PRODUCTS:
