@@ -18,7 +18,7 @@ from webcrawl_network.models import PoolProxy
 from webcrawl_runs.bodies import stored_response
 from webcrawl_runs.models import Page, Run
 
-_OF_EACH_KIND = 2
+_OF_EACH_KIND = 3
 _ITEMS_SEARCHED = 5000
 
 

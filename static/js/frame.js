@@ -50,6 +50,7 @@
 
   // Consent dialogs and the like, which only the site's own script could close.
   function hideOverlays() {
+    if (!document.body) return;
     for (const x of [0.5, 0.1]) for (const y of [0.5, 0.95]) {
       for (const element of document.elementsFromPoint(innerWidth * x, innerHeight * y)) {
         const isPage = element.querySelector("[data-wc-record]") || element.textContent.length * 2 > document.body.textContent.length;

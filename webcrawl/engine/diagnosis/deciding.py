@@ -43,6 +43,10 @@ class Sample:
         return Counter(_parts(self.before)), Counter(_parts(self.after))
 
     @property
+    def is_same_page(self) -> bool:
+        return self.before is not None and self.before.response.url == self.after.response.url
+
+    @property
     def change(self) -> int:
         then, now = self.parts
         return len(then.keys() ^ now.keys()) if self.before else 0
@@ -71,7 +75,7 @@ def by_pages(
     rebuilt = next((one for one in compared if _is_rebuilt(one)), None)
     if was_edited and not rebuilt:
         return "edited", None
-    most_changed = max(compared, key=lambda one: one.change)
+    most_changed = max(compared, key=lambda one: (one.change > 0 and one.is_same_page, one.change))
     if not failures or any(failure.check not in ("min_items", "max_drop") for failure in failures):
         return "redesign", most_changed
     if cut := rebuilt or next((one for one in compared if one.ends_a_list and _goes_on(one, was_read)), None):
