@@ -1,24 +1,42 @@
-from typing import Any
+from typing import Required
 
 from django.http import Http404
 from rest_framework.request import Request
-from rest_framework.response import Response
 from rest_framework.views import APIView
 
-from webcrawl.web.api import body_of, paged
-from webcrawl.web.query import id_cursor
+from webcrawl.web.calls import by_id, by_place, call
+from webcrawl.web.shapes import Answer, Body, Listing, ignoring
 from webcrawl_hosts import services
 from webcrawl_hosts.models import HostCap
 
 
-def _as_json(cap: HostCap) -> dict[str, Any]:
+class Cap(Answer):
+    host: str
+    rate_limit: float | None
+    workers: int | None
+    note: str
+
+
+@ignoring(Cap)
+class CapChange(Body, total=False):
+    rate_limit: float
+    """Requests per second."""
+    workers: int
+    """Requests at once."""
+    note: str
+
+
+class NewCap(CapChange, total=False):
+    host: Required[str]
+
+
+def _shown(cap: HostCap) -> Cap:
     return {"host": cap.name, "rate_limit": cap.rate_limit, "workers": cap.workers, "note": cap.note}
 
 
-def _set(request: Request, host: str | None = None) -> dict[str, Any]:
-    body = body_of(request, host=str, rate_limit=float, workers=int, note=str)
-    limits = {"rate_limit": body.get("rate_limit"), "workers": body.get("workers")}
-    return _as_json(services.set_cap(host or body.get("host", ""), note=body.get("note", ""), **limits))
+def _set(host: str, body: CapChange) -> Cap:
+    rate_limit, workers = body.get("rate_limit"), body.get("workers")
+    return _shown(services.set_cap(host, note=body.get("note", ""), rate_limit=rate_limit, workers=workers))
 
 
 def _cap_or_404(host: str) -> HostCap:
@@ -28,26 +46,36 @@ def _cap_or_404(host: str) -> HostCap:
 
 
 class HostList(APIView):
-    def get(self, request: Request) -> Response:
-        caps = HostCap.objects.filter(pk__gt=id_cursor(request.GET, default=0)).order_by("pk")
-        return paged(request, lambda limit: list(caps[:limit]), lambda cap: cap.pk, _as_json)
+    @call("listHostCaps")
+    def get(self, request: Request) -> Listing[Cap]:
+        """List the caps on hosts."""
+        return by_id(request, HostCap.objects.all(), _shown)
 
-    def post(self, request: Request) -> Response:
-        return Response(_set(request), 201)
+    @call("createHostCap", status=201)
+    def post(self, request: Request, body: NewCap) -> Cap:
+        """Cap a host. The cap holds for all spiders together, whatever their rules say."""
+        return _set(body["host"], body)
 
 
 class BusyHosts(APIView):
-    def get(self, request: Request) -> Response:
-        return Response({"results": [vars(host) for host in services.busy_hosts()], "next": None})
+    @call("listBusyHosts")
+    def get(self, request: Request) -> Listing[services.BusyHost]:
+        """List the hosts that are being crawled."""
+        return by_place(request, services.busy_hosts())
 
 
 class HostDetail(APIView):
-    def get(self, request: Request, host: str) -> Response:
-        return Response(_as_json(_cap_or_404(host)))
+    @call("getHostCap")
+    def get(self, request: Request, host: str) -> Cap:
+        """Read a host's cap."""
+        return _shown(_cap_or_404(host))
 
-    def put(self, request: Request, host: str) -> Response:
-        return Response(_set(request, host))
+    @call("setHostCap")
+    def put(self, request: Request, host: str, body: CapChange) -> Cap:
+        """Set a host's cap."""
+        return _set(host, body)
 
-    def delete(self, request: Request, host: str) -> Response:
+    @call("deleteHostCap")
+    def delete(self, request: Request, host: str) -> None:
+        """Remove a host's cap."""
         _cap_or_404(host).delete()
-        return Response(status=204)

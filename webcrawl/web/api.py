@@ -2,14 +2,17 @@
 
 import json
 from collections.abc import Callable, Sequence
+from dataclasses import is_dataclass
 from typing import Any, TypeVar
 
 from django.core.exceptions import ObjectDoesNotExist, PermissionDenied
 from django.http import Http404
 from rest_framework import exceptions
 from rest_framework.negotiation import BaseContentNegotiation
+from rest_framework.renderers import JSONRenderer
 from rest_framework.request import Request
 from rest_framework.response import Response
+from rest_framework.utils.encoders import JSONEncoder
 from rest_framework.utils.urls import replace_query_param
 
 from webcrawl.errors import Conflict
@@ -28,6 +31,12 @@ _KINDS: dict[object, str] = {
     int: "a whole number",
     float: "a number",
 }
+
+
+class DataclassRenderer(JSONRenderer):
+    class encoder_class(JSONEncoder):
+        def default(self, obj: Any) -> Any:
+            return vars(obj) if is_dataclass(obj) else super().default(obj)
 
 
 class AlwaysJson(BaseContentNegotiation):
