@@ -31,7 +31,9 @@ def months(asked):
 
 
 def filters(asked):
-    more = [f"{asked.target}{'&' if asked.query else '?'}{name}=1" for name in "abcdefghijkl" if name not in asked.query]
+    more = [
+        f"{asked.target}{'&' if asked.query else '?'}{name}=1" for name in "abcdefghijkl" if name not in asked.query
+    ]
     return page("Shop", *more[:3], *PRODUCTS) + f"<p>Chosen: {' '.join(asked.query)}"
 
 
@@ -49,7 +51,9 @@ def test_an_endless_space_ends_the_walk_with_its_reason(site, crawl, name, when)
     site.fallback, trap = TRAPS[name]
     for path in PRODUCTS:
         site.serve(path, page(f"Lamp {path[-1]}"))
-    run = crawl(site.serve("/", page("Home", "/trap", *PRODUCTS)), {"title": "h1", "url": "page:url"}, links={}, when=when)
+    run = crawl(
+        site.serve("/", page("Home", "/trap", *PRODUCTS)), {"title": "h1", "url": "page:url"}, links={}, when=when
+    )
     assert (run.state, run.complete) == ("succeeded", False)
     assert any(trap in remark.text and "source.links.deny" in remark.text for remark in remarks(run))
     assert sum(title.startswith("Lamp") for title in column(run, "title")) == len(PRODUCTS)

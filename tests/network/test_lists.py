@@ -85,7 +85,9 @@ def test_a_file_may_be_saved_as_windows_does(encoding):
     assert read_list(decode_list("203.0.113.7:8080:ada:s3cr3t\r\n".encode(encoding))).proxies == [ADA]
 
 
-@pytest.mark.parametrize("above", ["Proxies of May\nExported 2024-05-01 10:30\n\n", "Server details,,Account,\n", "```csv\n"])
+@pytest.mark.parametrize(
+    "above", ["Proxies of May\nExported 2024-05-01 10:30\n\n", "Server details,,Account,\n", "```csv\n"]
+)
 def test_a_table_may_have_titles_and_ports_with_a_point(above):
     found = read_list(f"{above}host,port,user,password\n203.0.113.7,8080.0,ada,s3cr3t")
     assert (found.proxies, found.problems) == ([ADA], [])

@@ -219,3 +219,17 @@ def test_only_the_broken_path_changes_in_the_text():
     same = repair(extract, listing(CARD), listing(CARD)).text
     found = repair(extract, listing(CARD), listing(CARD.replace('price"', 'total"').replace('"brand', '"maker')))
     assert found.text == same.replace("'.price", "'.total").replace("[.brand", "[.maker, .brand")
+
+
+def test_a_title_is_not_given_the_sites_new_name():
+    before = article("Rain floods the valley", "Ann Lee", OLD_STORY)
+    head = '<meta name="title" content="{title} | Nightly"><meta property="og:title" content="{title} | Nightly">'
+    after = article("Council votes for a bridge", "", "<h1>{title}</h1><section>{text}</section>", head=head)
+    assert mended_rows("fields: {a: .hed}", before, after) == [{"a": "Council votes for a bridge"}]
+
+
+def test_a_sign_in_dialog_on_a_real_page_is_no_wall():
+    before = article("Rain floods the valley", "Ann Lee", OLD_STORY)
+    dialog = "<div><h1>Log in</h1><input type=password></div>"
+    after = article("Council votes for a bridge", "", dialog + '<h1 class="t">{title}</h1><section>{text}</section>')
+    assert mended_rows("fields: {a: h1}", before, after) == [{"a": "Council votes for a bridge"}]

@@ -148,7 +148,14 @@ def _from_entry(entry: dict[str, Any]) -> Cookie:
         domain = "." * (not entry["hostOnly"]) + domain.lstrip(".")
     expires = entry.get("expirationDate") or entry.get("expires") or entry.get("expiry")
     value, path = "" if entry.get("value") is None else str(entry["value"]), str(entry.get("path") or "/")
-    return Cookie("" if entry["name"] is None else str(entry["name"]).strip(), value, domain, path, entry.get("secure") is True, _seconds(expires))
+    return Cookie(
+        "" if entry["name"] is None else str(entry["name"]).strip(),
+        value,
+        domain,
+        path,
+        entry.get("secure") is True,
+        _seconds(expires),
+    )
 
 
 def _host(domain: str) -> str:

@@ -31,7 +31,9 @@ def check_depth(source: bytes, parse: Callable[[bytes], LexborNode]) -> None:
             depth += max(0, _open_at_end(parse(piece)) - _USUAL_DEPTH)
         # Out of its context, a slice of a script looks like markup. Only the page up to here can tell.
         if depth > MAX_DEPTH and (depth := _open_at_end(parse(source[: start + _SLICE_BYTES]))) > MAX_DEPTH:
-            raise PageError("Nested too deeply", f"The page is nested more than the limit of {MAX_DEPTH:,} levels deep.")
+            raise PageError(
+                "Nested too deeply", f"The page is nested more than the limit of {MAX_DEPTH:,} levels deep."
+            )
 
 
 def _open_at_end(node: LexborNode) -> int:

@@ -5,14 +5,14 @@ from enum import Enum
 from functools import cached_property
 from itertools import islice
 
-from webcrawl.rules.documents.html import own_text, visible_text
+from webcrawl.rules.repair import places
 from webcrawl.rules.repair.likeness import agreement, fold, holds, name_words, pattern_of, plain_words, segments
 from webcrawl.rules.repair.parts import Part
 from webcrawl.rules.repair.portrait import BYLINE, Portrait, caption, is_a_name, opening, outer_names
 from webcrawl.rules.repair.reading import Sighting
 from webcrawl.rules.repair.sources import AUTHOR, TITLE
 from webcrawl.rules.repair.spots import Spot
-from webcrawl.rules.suggest.kin import ancestors, overlap
+from webcrawl.rules.suggest.kin import overlap
 
 
 class Clue(Enum):
@@ -33,8 +33,6 @@ class Clue(Enum):
 
 
 Clues = dict[Clue, float]
-_HEADINGS = frozenset({"h1", "h2", "h3", "h4", "h5", "h6"})
-_CELLS = frozenset({"td", "dd", "li", "p"})
 _NUMERIC = frozenset({"price", "number", "amount"})
 _ASIDES = frozenset({
     "old", "was", "wa", "original", "regular", "compare", "strike", "rrp", "msrp", "shipping", "delivery", "save",
@@ -56,10 +54,12 @@ class Judge:
             if found.pop(Clue.UNFIT, None) and part.element is not None:
                 found[Clue.LOOSE] = -2
             found.pop(Clue.OTHER, None)
-        if _is_wrapper(part) and not any(_is_wrapper(was.part) for was in islice(self.old.seen.values(), 3)):
+        if places.is_wrapper(part) and not any(
+            places.is_wrapper(was.part) for was in islice(self.old.seen.values(), 3)
+        ):
             found[Clue.LOOSE] = -2.5
         is_founded = Clue.SAME in found or Clue.STATED in found
-        if not is_founded and _is_in_a_teaser(part, spot) and not self._was_in_a_teaser:
+        if not is_founded and places.is_in_a_teaser(part, spot) and not self._was_in_a_teaser:
             found[Clue.ASIDE] = -4
         if Clue.UNFIT not in found:
             found |= dict([*self._names(part, spot), *self._place(part, spot)])
@@ -99,7 +99,7 @@ class Judge:
             if not is_akin:
                 yield Clue.UNFIT, -6
         elif sort == "text":
-            if size > 8 * old.lengths[-1] + 60 or size * 12 < old.lengths[0] or self._is_out_of_role(part):
+            if size > 8 * old.lengths[-1] + 60 or size * 12 < old.lengths[0] or self._is_out_of_role(part, spot):
                 yield Clue.UNFIT, -6
             elif old.role is AUTHOR and is_a_name(part.text):
                 yield Clue.SHAPE, 1.8
@@ -111,11 +111,11 @@ class Judge:
             if spot.sorts[sort] == 1 and all(one.sorts[sort] <= 1 for one in islice(old.seen, 3)):
                 yield Clue.ALONE, 1.5
 
-    def _is_out_of_role(self, part: Part) -> bool:
+    def _is_out_of_role(self, part: Part, spot: Spot) -> bool:
         old = self.old
         if old.role is AUTHOR and plain_words(part.text) <= BYLINE | AUTHOR.words:
             return True
-        if old.site_names and not old.site_names.isdisjoint(map(fold, segments(part.text))):
+        if not old.site_names(spot).isdisjoint(map(fold, segments(part.text))):
             return True
         return old.is_of_names and _is_prose(part.text)
 
@@ -138,13 +138,13 @@ class Judge:
             yield Clue.NAME, 2.5
         elif old.names & outer:
             yield Clue.NAME, 1.5
-        marks = part.names | outer | part.label | caption(part) | _marking_tags(part)
+        marks = part.names | outer | part.label | caption(part) | places.marking_tags(part)
         if (marks & _ASIDES) - self._own_marks:
             yield Clue.ASIDE, -4
 
     @cached_property
     def _own_marks(self) -> frozenset[str]:
-        tags = map(_marking_tags, self.old.models.values())
+        tags = map(places.marking_tags, self.old.models.values())
         return self.old.surroundings.union(self.old.names, *self.old.labels, *tags)
 
     def _place(self, part: Part, spot: Spot) -> Iterator[tuple[Clue, float]]:
@@ -153,34 +153,28 @@ class Judge:
         old, tag = self.old, part.element.tag
         if part.suffix not in old.suffixes | {"own-text"} and part.sort != "link":
             yield Clue.TAG, -2 if part.sort == "text" else -1
-        elif _heading_level(part) and self._levels:
-            yield Clue.TAG, 2 if _heading_level(part) in self._levels else 1.5 if spot.page else 0.5
+        elif places.heading_level(part) and self._levels:
+            yield Clue.TAG, 2 if places.heading_level(part) in self._levels else 1.5 if spot.page else 0.5
         elif tag in old.tags:
             yield Clue.TAG, 1.5 if tag in ("time", "img") else 0.5
-        if _is_main_link(part, spot) and self._was_main_link:
+        if places.is_main_link(part, spot) and self._was_main_link:
             yield Clue.MAIN, 2
-        if points := max((_nearness(part, spot, was, at) for at, was in islice(old.models.items(), 10)), default=0):
+        if points := max(
+            (places.nearness(part, spot, was, at) for at, was in islice(old.models.items(), 10)), default=0
+        ):
             yield Clue.PLACE, points
 
     @cached_property
     def _was_in_a_teaser(self) -> bool:
-        return any(_is_in_a_teaser(part, spot) for spot, part in self.old.models.items())
+        return any(places.is_in_a_teaser(part, spot) for spot, part in self.old.models.items())
 
     @cached_property
     def _was_main_link(self) -> bool:
-        return sum(_is_main_link(was.part, at) for at, was in self.old.seen.items()) > 0.7 * len(self.old.seen)
+        return sum(places.is_main_link(was.part, at) for at, was in self.old.seen.items()) > 0.7 * len(self.old.seen)
 
     @cached_property
     def _levels(self) -> set[str]:
-        return {level for part in self.old.models.values() if (level := _heading_level(part))}
-
-
-def _is_wrapper(part: Part) -> bool:
-    """`float` finds the right number in a whole card too, until a card has another number first."""
-    if part.element is None or part.suffix:
-        return False
-    texts = sum(bool(own_text(node)) for node in islice(part.element.traverse(), 20) if node.is_element_node)
-    return texts > 1 and not own_text(part.element)
+        return {level for part in self.old.models.values() if (level := places.heading_level(part))}
 
 
 def _is_prose(text: str) -> bool:
@@ -190,57 +184,3 @@ def _is_prose(text: str) -> bool:
 
 def _votes(old: Portrait, part: Part, spot: Spot) -> bool:
     return any(path == part.path for path, _, _ in old.votes(spot))
-
-
-def _marking_tags(part: Part) -> frozenset[str]:
-    line = [] if part.element is None else [part.element, *islice(ancestors(part.element), 6)]
-    return frozenset("del" if node.tag in ("s", "strike") else node.tag or "" for node in line)
-
-
-def _heading_level(part: Part) -> str | None:
-    line = [] if part.element is None else [part.element, *islice(ancestors(part.element), 2)]
-    return next((node.tag for node in line if node.tag in _HEADINGS), None)
-
-
-def _nearness(part: Part, spot: Spot, old_part: Part, old_spot: Spot) -> float:
-    new, old = spot.layout, old_spot.layout
-    if not (new and old and part.element is not None and old_part.element is not None):
-        return 0
-    here, there = new.places.get(part.element.mem_id), old.places.get(old_part.element.mem_id)
-    if here is None or there is None:
-        return 0
-    if _is_main_text(old_part, old_spot) and _is_main_text(part, spot):
-        return 4
-    # Where a text came or went, another may have moved into the field's place.
-    if new.text_count == old.text_count and (here.route == there.route or here.rank == there.rank):
-        return 1.0 * (here.route == there.route) + 1.5 * (here.rank == there.rank)
-    if spot.heading and old_spot.heading and spot.heading.element is not None and old_spot.heading.element is not None:
-        now = here.rank - new.places[spot.heading.element.mem_id].rank
-        then = there.rank - old.places[old_spot.heading.element.mem_id].rank
-        is_far = abs(now) > 30 and not part.label
-        return 0 if abs(then) > 15 else -1 if is_far else max(0, 1 - abs(now - then) / 20)
-    return 0
-
-
-def _is_in_a_teaser(part: Part, spot: Spot) -> bool:
-    """One of several like it, far from the page's heading: about another article, or another product."""
-    if spot.layout is None or spot.heading is None or spot.heading.element is None or part.element is None:
-        return False
-    here, heading = spot.layout.places.get(part.element.mem_id), spot.layout.places[spot.heading.element.mem_id]
-    is_repeated = here is not None and spot.layout.kin_counts[here.kin] > 2
-    return is_repeated and here is not None and abs(here.rank - heading.rank) > 25 and part.element.tag not in _CELLS
-
-
-def _is_main_link(part: Part, spot: Spot) -> bool:
-    link = spot.main_link
-    if link is None or part.element is None:
-        return False
-    return part.element.mem_id == link.mem_id if part.sort == "link" else part.text == visible_text(link)
-
-
-def _is_main_text(part: Part, spot: Spot) -> bool:
-    main = spot.layout and spot.layout.main_text
-    if not main or part.element is None or len(part.text) < 60:
-        return False
-    nearby = [main, *islice(ancestors(main), 3), *(child for child in main.iter() if child.tag == "p")]
-    return any(node.mem_id == part.element.mem_id for node in nearby)

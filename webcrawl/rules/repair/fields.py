@@ -79,7 +79,8 @@ class FieldSearch:
 
     def _among_titles(self, trials: list[Trial]) -> tuple[Trial, list[Trial]]:
         """A page may word its title twice, for readers and for search engines. Neither is a rival of the other."""
-        close = [one for one in trials if trials[0].score - one.score < _CLEAR_LEAD and one.share(Clue.STATED) > 0.5]
+        lead = 2.0 if self.portrait.is_data else _CLEAR_LEAD  # Data has no tag or place to earn points with.
+        close = [one for one in trials if trials[0].score - one.score < lead and one.share(Clue.STATED) > 0.5]
         best = next((one for one in close if one.is_data == self.portrait.is_data), trials[0])
         return best, [one for one in trials if one not in close or one.reads_like(best)]
 

@@ -87,7 +87,7 @@ class Portrait:
         own = _usual(part.names for part in parts) or _usual(outer_names(part, at) for at, part in self.models.items())
         written = name_words(" ".join(reader.paths))
         self.surroundings = written | _usual(part.names | outer_names(part, at) for at, part in self.models.items())
-        self.site_names: set[str] = set()
+        self._site_names: set[str] | None = None
         self.said = self._what_sources_said()
         self.role = self._role(_usual(part.names for part in parts) | written, name_words(name))
         self.is_of_names = (self.role is AUTHOR and self.lengths[-1] < 60) or (
@@ -98,13 +98,21 @@ class Portrait:
             | name_words(name)
             | (self.role.words if self.role else frozenset())
         )
-        if self.role is TITLE:
-            titles = (s for s, _ in self.said.values() if s.key in ("title", "og:title", "og:site_name"))
-            pieces = {fold(piece) for title in titles for piece in segments(title.text)}
-            self.site_names = {
-                one for one in pieces if len(one) < 40 and not any(holds(one, key) or one in key for key in self.known)
-            }
+        self._site_names = self._old_site_names()
         self._votes: dict[Spot, list[tuple[str, float, Keys]]] = {}
+
+    def _old_site_names(self) -> set[str] | None:
+        """None unless the field is a title that did without them."""
+        if self.role is not TITLE:
+            return None
+        if any(not at.site_names.isdisjoint(map(fold, segments(was.part.text))) for at, was in self.seen.items()):
+            return None
+        titles = (source for source, _ in self.said.values() if source.key in ("title", "og:title", "og:site_name"))
+        pieces = {fold(piece) for title in titles for piece in segments(title.text)}
+        return {one for one in pieces if len(one) < 40 and not any(one in key or key in one for key in self.known)}
+
+    def site_names(self, spot: Spot) -> frozenset[str]:
+        return frozenset() if self._site_names is None else spot.site_names | self._site_names
 
     def _readings(self, source: Part, spot: Spot) -> Keys:
         converted = self.reader.convert(source, spot) if len(source.text) < 1000 else None
@@ -112,10 +120,8 @@ class Portrait:
         if source.sort != "text":
             return keys
         pieces = [fold(piece) for piece in segments(source.text)]
-        if not self.site_names.isdisjoint(pieces):
-            return (" ".join(piece for piece in pieces if piece not in self.site_names), max(pieces, key=len))[
-                : len(pieces)
-            ]
+        if not (site_names := self.site_names(spot)).isdisjoint(pieces):
+            return (" ".join(piece for piece in pieces if piece not in site_names), max(pieces, key=len))[: len(pieces)]
         return (*keys, source.folded, fold(without_site_name(source.text)), max(pieces, key=len))
 
     def _what_sources_said(self) -> dict[str, tuple[Part, bool]]:

@@ -12,7 +12,7 @@ from webcrawl.rules.documents.base import Document
 from webcrawl.rules.documents.html import HtmlDocument, visible_text
 from webcrawl.rules.paths.base import Scope
 from webcrawl.rules.paths.table import Row
-from webcrawl.rules.repair.likeness import fold, without_site_name
+from webcrawl.rules.repair.likeness import fold, segments, without_site_name
 from webcrawl.rules.repair.parts import Layout, Part, json_parts
 from webcrawl.rules.repair.sources import sources_of
 
@@ -75,6 +75,18 @@ class Spot:
         """How many different values of each sort it holds."""
         distinct = {(part.sort, part.folded) for part in self.parts if not part.suffix or part.sort == "link"}
         return Counter(sort for sort, _ in distinct)
+
+    @cached_property
+    def site_names(self) -> frozenset[str]:
+        """What a page's titles add to its headline."""
+        titles = [part for part in self.sources if part.key in ("title", "og:title", "headline")]
+        bare = {part.folded for part in [*titles, *filter(None, [self.heading])]}
+        ends = {
+            fold(segments(one.text)[-1]) for one in titles if fold(without_site_name(one.text)) in bare - {one.folded}
+        }
+        shown = self.heading.folded if self.heading else ""
+        stated = {part.folded for part in self.sources if part.key == "og:site_name"}
+        return frozenset(stated | {end for end in ends if end not in shown})
 
     @cached_property
     def main_link(self) -> LexborNode | None:
