@@ -8,13 +8,12 @@ import argparse
 import asyncio
 import json
 import os
-import subprocess
 import sys
 import tempfile
 import time
 from pathlib import Path
 
-from crawl import HERE, served
+from benchmarks.sites import HERE, make_shop, served
 
 
 def measure(shop: Path, rounds: int) -> None:
@@ -29,7 +28,7 @@ def measure(shop: Path, rounds: int) -> None:
         asyncio.run(foreground.work_run(run.pk, asyncio.Event()))
         return foreground.settle_run(run.pk)
 
-    text = (HERE / "shop.yaml").read_text()
+    text = (HERE / "spiders/shop.yaml").read_text()
     skus = sorted(json.loads(line)["sku"] for line in (shop / "truth.jsonl").read_text().splitlines())
     with served(shop) as origin:
         params = {"site": origin}
@@ -60,8 +59,7 @@ def main() -> None:
     parser.add_argument("--rounds", type=int, default=3)
     options = parser.parse_args()
     with tempfile.TemporaryDirectory() as scratch:
-        shop = Path(scratch, "shop")
-        subprocess.run([sys.executable, HERE / "make_shop.py", shop, "--products", str(options.products)], check=True)
+        shop = make_shop(Path(scratch, "shop"), options.products)
         for name in [name for name in os.environ if name.startswith("WEBCRAWL_")]:
             del os.environ[name]
         os.environ.update(WEBCRAWL_HOME=f"{scratch}/home", WEBCRAWL_ALLOW_NETWORKS="127.0.0.1")

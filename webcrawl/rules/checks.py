@@ -49,12 +49,18 @@ def failed_checks(checks: Checks, now: Figures, baseline: Figures | None) -> lis
 
 def _too_few(checks: Checks, now: Figures, baseline: Figures | None) -> list[Failure]:
     dropped = ((now.rejected, "rejected"), (now.filtered, "filtered out"))
-    lost = "".join(f" {count:,} {'record was' if count == 1 else 'records were'} {how}." for count, how in dropped if count)
+    lost = "".join(
+        f" {count:,} {'record was' if count == 1 else 'records were'} {how}." for count, how in dropped if count
+    )
     found = f"The run found {now.items:,} item{'' if now.items == 1 else 's'}"
     are_rejected = now.rejected > now.items  # Then the site does list them.
     if now.items < checks.min_items:
         is_news = baseline and baseline.items and checks.min_items == 1
-        wanted = f"run {baseline.run} found {baseline.items:,}" if baseline and is_news else f"checks.min_items asks for {checks.min_items:,}"
+        wanted = (
+            f"run {baseline.run} found {baseline.items:,}"
+            if baseline and is_news
+            else f"checks.min_items asks for {checks.min_items:,}"
+        )
         text = f"{found}, and {wanted}.{lost}"
         return [Failure("rejected" if are_rejected else "min_items", text)]
     if baseline is None:

@@ -85,7 +85,7 @@ class Boilerplate:
             return None
         parts, swapped, at = [], [], 0
         for block in self.blocks:
-            if (start := source.find(block.source, at)) >= 0:
+            if (start := _find(source, block.source, at)) >= 0:
                 parts += [source[at:start], block.twin]
                 swapped.append(block.ancestors)
                 at = start + len(block.source)
@@ -118,6 +118,12 @@ class Boilerplate:
         largest = sorted(found, key=lambda block: -len(block.source))[:MAX_BLOCKS]
         self.blocks = [block for block in found if block in largest]
         self.doctype, self.previous = source[: source.find(b">") + 1], b""
+
+
+def _find(source: bytes, block: bytes, at: int) -> int:
+    """`find` would first study the whole of a long block, which costs more than the search."""
+    start = source.find(block[:80], at)
+    return start if start < 0 or source.startswith(block, start) else source.find(block, start)
 
 
 def _twin(block: LexborNode, markup: bytes) -> bytes:

@@ -76,7 +76,7 @@ class Response:
     def follow(self, link: str | Selector, callback: Callback | str | None = None, **options: Any) -> Request:
         """`link` is an address, or a selected link or attribute."""
         if isinstance(link, Selector):
-            link = link.attrib.get("href") or link.get()
+            link = link.root if isinstance(link.root, str) else link.attrib.get("href") or link.get()
         if not isinstance(link, str):
             raise TypeError(f"follow takes an address or one selected link, not {type(link).__name__}")
         return Request(self.urljoin(link), callback, **options)

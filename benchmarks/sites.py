@@ -1,0 +1,81 @@
+"""The sites that benchmarks crawl, each in a process of its own, whose CPU time is not counted."""
+
+import asyncio
+import gzip
+import multiprocessing
+import socket
+import ssl
+import subprocess
+import sys
+import time
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+
+import trustme
+from aiohttp import web
+
+from tests.support.postgres import free_port
+
+HERE = Path(__file__).parent
+HOSTS = [f"127.0.0.{number}" for number in range(1, 51)]
+LATENCY_SECONDS = 0.05
+
+
+def make_shop(folder: Path, products: int, seed: int = 1) -> Path:
+    sizes = ["--products", str(products), "--seed", str(seed)]
+    subprocess.run([sys.executable, HERE / "make_shop.py", folder, *sizes], check=True)
+    return folder
+
+
+@contextmanager
+def served(folder: Path) -> Iterator[str]:
+    """By nginx. Gives the first host's origin."""
+    with subprocess.Popen([HERE / "serve.sh", folder, str(port := free_port())]) as server:
+        try:
+            while not _answers(port):
+                if server.poll() is not None:
+                    sys.exit("nginx did not start. On Debian and Ubuntu, install nginx-light.")
+                time.sleep(0.05)
+            yield f"http://127.0.0.1:{port}"
+        finally:
+            server.terminate()
+
+
+@contextmanager
+def served_far_away(folder: Path, authority_file: Path) -> Iterator[list[str]]:
+    """With latency, TLS and gzip. Gives each host's origin."""
+    authority, tls = trustme.CA(), ssl.SSLContext(ssl.PROTOCOL_TLS_SERVER)
+    authority.issue_cert(*HOSTS).configure_cert(tls)
+    authority.cert_pem.write_to_path(authority_file)
+
+    async def page(request: web.Request) -> web.Response:
+        await asyncio.sleep(LATENCY_SECONDS)
+        if not (file := folder / request.path.lstrip("/")).is_file():
+            raise web.HTTPNotFound
+        headers = {"Content-Type": "text/html; charset=utf-8", "Content-Encoding": "gzip"}
+        return web.Response(body=gzip.compress(file.read_bytes(), 1), headers=headers)
+
+    with answering(page, tls) as port:
+        yield [f"https://{host}:{port}" for host in HOSTS]
+
+
+@contextmanager
+def answering(handler, tls: ssl.SSLContext | None = None) -> Iterator[int]:
+    """Any path of every host, by one aiohttp handler. Gives the port."""
+    app, port = web.Application(), free_port()
+    app.router.add_get("/{path:.*}", handler)
+    options = {"host": HOSTS, "port": port, "ssl_context": tls, "print": None, "access_log": None, "backlog": 1024}
+    server = multiprocessing.get_context("fork").Process(target=web.run_app, args=(app,), kwargs=options)
+    server.start()
+    try:
+        while not _answers(port):
+            time.sleep(0.05)
+        yield port
+    finally:
+        server.kill()
+
+
+def _answers(port: int) -> bool:
+    with socket.socket() as probe:
+        return probe.connect_ex((HOSTS[-1], port)) == 0
