@@ -2,7 +2,7 @@
 
 from pathlib import Path
 
-from webcrawl import config
+from webcrawl import config, keys
 from webcrawl.web import api_settings
 
 _PACKAGE = Path(__file__).parent
@@ -12,6 +12,7 @@ _ASSETS = _PACKAGE if (_PACKAGE / "templates").is_dir() else _PACKAGE.parent
 HOME = config.home()
 ALLOW_NETWORKS = config.allowed_networks()
 SECRET_KEY = config.secret_key()
+SECRET_KEY_FALLBACKS = keys.fallbacks(SECRET_KEY)
 BROKER_URL = config.broker_url()
 QUEUE_URL = config.queue_url()
 PUBLIC_URL = config.public_url()

@@ -9,12 +9,12 @@ from urllib.parse import quote, unquote
 
 from django.conf import settings
 from django.db import Error as OwnDatabaseError
-from django.utils.crypto import salted_hmac
 
 from webcrawl.config import ConfigError
 from webcrawl.db.encryption import decrypt
 from webcrawl.engine.secrets import Secret as BoundSecret
 from webcrawl.errors import Conflict
+from webcrawl.keys import lasting_digest
 from webcrawl.rules.markers import PLACEHOLDER
 from webcrawl.rules.schema.output import KEYS, Output, check_uri, hosts_in
 from webcrawl.rules.secrets_in_text import names_a_secret
@@ -33,7 +33,7 @@ _TAKE_SECRETS = {"secret", "access_key", "secret_key", "headers", "options"}
 def default_signing_secret(owner: Named | Spider | None) -> str:
     """For webhooks that are given none."""
     label = owner.created_at.isoformat() if isinstance(owner, Spider) else owner.name if owner else ""
-    return "whsec_" + b64encode(salted_hmac("webcrawl webhooks", label, algorithm="sha256").digest()).decode()
+    return "whsec_" + b64encode(lasting_digest(settings.SECRET_KEY, f"webhooks {label}")).decode()
 
 
 def signing_secret_of(owner: Named | Spider, output: Output | None = None) -> str:

@@ -2,13 +2,14 @@ import json
 from datetime import UTC, datetime
 from functools import lru_cache
 
+from django.conf import settings
 from django.db import models
 from django.utils import timezone
-from django.utils.crypto import salted_hmac
 
 from webcrawl.db.encryption import decrypt, encrypt
 from webcrawl.engine.proxies import Health, Proxy
 from webcrawl.engine.roster import Policy
+from webcrawl.keys import lasting_digest
 
 MAX_PROXIES = 10_000
 HEALTH_FIELDS = ["score", "latency_seconds", "strikes", "resting_until", "last_error"]
@@ -99,7 +100,7 @@ class PoolProxy(models.Model):
 def fingerprint(proxy: Proxy) -> str:
     """With the password, since some vendors name the session in it."""
     parts = json.dumps([proxy.scheme, proxy.address, proxy.user, proxy.password])
-    return salted_hmac("webcrawl proxy", parts, algorithm="sha256").hexdigest()
+    return lasting_digest(settings.SECRET_KEY, f"proxy {parts}").hex()
 
 
 class Ban(models.Model):

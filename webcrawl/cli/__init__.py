@@ -264,6 +264,22 @@ def restore(
     run_restore(file, replace=replace, without_key=without_key)
 
 
+@app.command()
+def new_key() -> None:
+    """Replace the secret key's file and encrypt all anew. With WEBCRAWL_SECRET_KEY set, print the next key."""
+    from webcrawl.cli.rotating import run_new_key
+
+    run_new_key()
+
+
+@app.command()
+def reencrypt() -> None:
+    """In a cluster: move what an old secret key encrypted to the new one. It is safe while webcrawl runs."""
+    from webcrawl.cli.rotating import run_reencrypt
+
+    run_reencrypt()
+
+
 def main() -> None:
     try:
         app()

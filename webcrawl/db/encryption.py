@@ -1,27 +1,43 @@
-"""Encryption at rest, with a key derived from the installation's secret key."""
+"""Encryption at rest, with a key derived from the installation's secret key.
+
+Keep the result in a column whose name starts with `encrypted`: that is how a key rotation finds it.
+"""
 
 from base64 import urlsafe_b64encode
 from functools import cache
 
-from cryptography.fernet import Fernet, InvalidToken
+from cryptography.fernet import Fernet, InvalidToken, MultiFernet
 from django.conf import settings
 from django.utils.crypto import salted_hmac
 
 from webcrawl.config import ConfigError
 
+TOKEN_START = "gAAAAA"
+
+
+def current_keys() -> list[str]:
+    """The first is written with."""
+    return [settings.SECRET_KEY, *settings.SECRET_KEY_FALLBACKS]
+
+
+def mark_of(key: str) -> str:
+    """Tells keys apart without giving them away."""
+    return salted_hmac("webcrawl node", "", key, algorithm="sha256").hexdigest()[:16]
+
 
 @cache
-def _cipher(secret_key: str) -> Fernet:
-    return Fernet(urlsafe_b64encode(salted_hmac("webcrawl at rest", "", secret_key, algorithm="sha256").digest()))
+def cipher(*keys: str) -> MultiFernet:
+    derived = (salted_hmac("webcrawl at rest", "", key, algorithm="sha256").digest() for key in keys)
+    return MultiFernet([Fernet(urlsafe_b64encode(one)) for one in derived])
 
 
 def encrypt(text: str) -> str:
-    return _cipher(settings.SECRET_KEY).encrypt(text.encode()).decode()
+    return cipher(settings.SECRET_KEY).encrypt(text.encode()).decode()
 
 
 def decrypt(token: str) -> str:
     try:
-        return _cipher(settings.SECRET_KEY).decrypt(token).decode()
+        return cipher(*current_keys()).decrypt(token).decode()
     except InvalidToken:
         raise ConfigError(
             "A stored secret was encrypted with another key. Give every node the same WEBCRAWL_SECRET_KEY, "

@@ -4,13 +4,12 @@ A marker needs no escaping anywhere, so it comes through URLs, JSON and forms un
 cannot make one up.
 """
 
-import hmac
 import re
 from collections.abc import Callable, Iterator
 from functools import lru_cache
 from typing import Any
 
-from webcrawl import config
+from webcrawl import config, keys
 from webcrawl.rules.errors import Location
 
 PREFIX = "secret."
@@ -27,7 +26,7 @@ _LETTERS = str.maketrans("0123456789abcdef", "klmnopqrstuvwxyz")
 def marker(name: str, form: int = 0) -> str:
     """`form` numbers the other ways in which a site may repeat the value, such as Base64."""
     label = f"{PREFIX}{name}.{form}" if form else PREFIX + name
-    signature = hmac.digest(config.secret_key().encode(), f"marker {label}".encode(), "sha256")
+    signature = keys.lasting_digest(config.secret_key(), f"marker {label}")
     return f"{label}.{signature.hex()[:16].translate(_LETTERS)}"
 
 

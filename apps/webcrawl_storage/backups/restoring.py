@@ -9,12 +9,13 @@ from django.conf import settings
 from django.core.management.color import no_style
 from django.db import connection, transaction
 
-from webcrawl import __version__, boot, config
+from webcrawl import __version__, boot, config, keys
+from webcrawl.db.encryption import current_keys, mark_of
 from webcrawl.errors import Conflict
 from webcrawl_runs.models import Page, Run
-from webcrawl_runs.nodes import key_mark
 from webcrawl_storage.backups import archive
 from webcrawl_storage.backups.tables import all_tables, kept_tables
+from webcrawl_storage.reencrypting import reencrypt
 
 _LEAVING_SECONDS = 2
 _IN_USE = "webcrawl is running on this database. Stop every server, worker, scheduler and crawl, then restore."
@@ -24,19 +25,22 @@ def restore_backup(file: IO[bytes], *, replace: bool = False, without_key: bool 
     """Raises Conflict, and then nothing has changed."""
     header = archive.verify(file)
     _check_version(header)
-    if not without_key:
-        _check_key(header)
+    known = [*current_keys(), *keys.retired(settings.SECRET_KEY)]
+    if not without_key and header.key_mark not in map(mark_of, known):
+        raise _other_key()
     if not boot.hold_database(alone=True):
         raise Conflict(_IN_USE)
     try:
         boot.connect()
-        _refuse_if_used_elsewhere()
+        if is_used_elsewhere():
+            raise Conflict(_IN_USE)
         boot.migrate()
         with connection.constraint_checks_disabled(), transaction.atomic():
             if not replace and any(table.model._base_manager.exists() for table in kept_tables().values()):
                 raise Conflict("This database already holds data. To erase that and restore, add --replace.")
             _load(file, header)
             _take_back_leases()
+            reencrypt(known)
             connection.check_constraints()
     finally:
         boot.hold_database()
@@ -58,9 +62,7 @@ def _numbers(version: str) -> list[int]:
     return list(map(int, re.findall(r"\d+", version)[:3]))
 
 
-def _check_key(header: archive.Header) -> None:
-    if header.key_mark == key_mark():
-        return
+def _other_key() -> Conflict:
     remedy = (
         "Set WEBCRAWL_SECRET_KEY to the old install's: its own WEBCRAWL_SECRET_KEY, or else the text of the file "
         "secret-key in its data folder."
@@ -68,14 +70,15 @@ def _check_key(header: archive.Header) -> None:
         else f"Copy the file secret-key from the old install's data folder over {settings.HOME / 'secret-key'}, "
         "or, if that install had WEBCRAWL_SECRET_KEY set, set it to the same here."
     )
-    raise Conflict(
+    return Conflict(
         f"This backup was made with another secret key, so its secrets could not be read here. {remedy} "
+        f"If it is this install's own key from before a rotation, name it in {keys.FALLBACKS} instead. "
         "Then repeat the command. If the key is lost, add --without-key, and enter each secret, proxy login and "
         "destination again afterwards."
     )
 
 
-def _refuse_if_used_elsewhere() -> None:
+def is_used_elsewhere() -> bool:
     """By another machine. Postgres goes on listing a process that has just ended for a moment."""
     deadline = time.monotonic() + _LEAVING_SECONDS
     while connection.vendor == "postgresql":
@@ -86,10 +89,11 @@ def _refuse_if_used_elsewhere() -> None:
                 [config.APPLICATION_NAME],
             )
             if not cursor.fetchone():
-                return
+                break
         if time.monotonic() > deadline:
-            raise Conflict(_IN_USE)
+            return True
         time.sleep(0.1)
+    return False
 
 
 def _load(file: IO[bytes], header: archive.Header) -> None:

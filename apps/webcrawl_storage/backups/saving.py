@@ -6,12 +6,13 @@ from contextlib import contextmanager
 from pathlib import Path
 from tempfile import mkstemp
 
+from django.conf import settings
 from django.db import connection
 from django.utils import timezone
 
 from webcrawl import __version__, boot
+from webcrawl.db.encryption import mark_of
 from webcrawl.errors import Conflict
-from webcrawl_runs.nodes import key_mark
 from webcrawl_storage.backups.archive import SIGNATURE, Header, write_archive
 from webcrawl_storage.backups.tables import kept_tables
 
@@ -44,7 +45,7 @@ def _header() -> Header:
     return Header(
         version=__version__,
         made_at=timezone.now(),
-        key_mark=key_mark(),
+        key_mark=mark_of(settings.SECRET_KEY),
         migrations=boot.applied_migrations(),
         columns={name: table.columns for name, table in tables.items()},
         last_ids={name: table.last_id() for name, table in tables.items() if table.counted_column},

@@ -1,10 +1,9 @@
 """The requests of one sign-in, and the credentials that they may carry."""
 
-import hmac
 from collections.abc import Set
 from typing import TYPE_CHECKING
 
-from webcrawl import config
+from webcrawl import config, keys
 from webcrawl.engine.auth.base import SignInError
 from webcrawl.engine.echoes import mask
 from webcrawl.engine.fetchers.base import Answer, Outgoing
@@ -23,7 +22,7 @@ _MAX_HOPS = 20
 
 def fingerprint(*parts: object) -> str:
     """Keyed, since it is stored, and a password could be guessed from a plain hash."""
-    return hmac.digest(config.secret_key().encode(), f"sign-in {dump_json(parts)}".encode(), "sha256").hex()[:32]
+    return keys.lasting_digest(config.secret_key(), f"sign-in {dump_json(parts)}").hex()[:32]
 
 
 def address(written: str | None, origins: Set[str]) -> str:
