@@ -32,8 +32,7 @@ def restore_backup(file: IO[bytes], *, replace: bool = False, without_key: bool 
         raise Conflict(_IN_USE)
     try:
         boot.connect()
-        if is_used_elsewhere():
-            raise Conflict(_IN_USE)
+        _refuse_if_used_elsewhere()
         boot.migrate()
         with connection.constraint_checks_disabled(), transaction.atomic():
             if not replace and any(table.model._base_manager.exists() for table in kept_tables().values()):
@@ -76,6 +75,11 @@ def _other_key() -> Conflict:
         "Then repeat the command. If the key is lost, add --without-key, and enter each secret, proxy login and "
         "destination again afterwards."
     )
+
+
+def _refuse_if_used_elsewhere() -> None:
+    if is_used_elsewhere():
+        raise Conflict(_IN_USE)
 
 
 def is_used_elsewhere() -> bool:
