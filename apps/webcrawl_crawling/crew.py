@@ -3,19 +3,21 @@
 import asyncio
 import logging
 import time
-from collections.abc import AsyncIterator, Callable
+from collections.abc import AsyncIterator, Awaitable, Callable
 from contextlib import asynccontextmanager
 from dataclasses import dataclass, field
+from functools import partial
 
 from django.db import Error, transaction
 from django.db.models.functions import Now
 
+from webcrawl.db.fullness import free_reserve, full_disk, keep_reserve
 from webcrawl.db.thread import DatabaseThread
 from webcrawl.logs import about_run
-from webcrawl_crawling.leaving import release_shift
+from webcrawl_crawling.leaving import release_shift, suspend
 from webcrawl_crawling.presence import present
 from webcrawl_crawling.shifts import work_shift
-from webcrawl_hosts.ledger import shared_broker
+from webcrawl_hosts.ledger import drop_claims, shared_broker
 from webcrawl_runs.leases import LEASE
 from webcrawl_runs.models import Shift
 from webcrawl_spiders.models import Spider
@@ -61,19 +63,26 @@ class Crew:
         shift = working.shift
         try:
             if not shift.run.foreground:
+                keep_reserve()
                 about_run.set((await _spider_name(shift.run.spider_id), shift.run_id))
             await work_shift(shift, self.broker, working.ending)
-        except Error as error:
+        except (Error, OSError) as error:
             if shift.run.foreground:
                 raise
+            if disk := full_disk(error):  # To go on would fetch the same pages again and again.
+                logger.error("%s Run %s stops until it is resumed.", disk, shift.run_id)
+                free_reserve()
+                await self._insist(partial(suspend, shift, f"{disk} Free some space, then resume the run."))
+                await self._insist(partial(in_watch_thread(drop_claims), shift.holder.name))
+                return
             logger.warning("Run %s could not be written to, and goes on when it can be: %s", shift.run_id, error)
-            await self._release(shift)
+            await self._insist(partial(release_shift, shift))
 
-    async def _release(self, shift: Shift) -> None:
-        """Its lease would run out by itself, but later, and its pages would be blamed for a crash."""
+    async def _insist(self, leave: Callable[[], Awaitable[None]]) -> None:
+        """The shift's lease would run out by itself, but later, and its pages would be blamed for a crash."""
         while not self.is_closing:
             try:
-                await release_shift(shift)
+                await leave()
                 return
             except Error:
                 await asyncio.sleep(1)

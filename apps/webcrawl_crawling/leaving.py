@@ -101,10 +101,10 @@ def release_shift(shift: Shift) -> None:
 def suspend(shift: Shift, reason: str) -> None:
     """Paused, not failed: nothing is lost, and it does not meet the same error in a loop."""
     if run := _leave(shift):
-        _pause(run, reason)
+        pause(run, reason)
 
 
-def _pause(run: Run, reason: str) -> None:
+def pause(run: Run, reason: str) -> None:
     leases.end_all_shifts(run)
     run.state, run.reason = Run.State.PAUSED, reason
     run.save()
@@ -117,7 +117,7 @@ def end_early(shift: Shift, rules: Rules, error: FatalError) -> None:
         if (run := _leave(shift)) is None:
             return
         if error.can_resume and run.done:
-            _pause(run, f"{error.message} Then resume the run.")
+            pause(run, f"{error.message} Then resume the run.")
             return
         report = run.report
         report.fatal = error.message

@@ -1,15 +1,19 @@
 """Takes runs back from workers that died or froze. Any number of processes may do so at once."""
 
-from django.db import connection, transaction
+from contextlib import suppress
+
+from django.db import Error, connection, transaction
 from django.db.models import QuerySet
 from django.db.models.functions import Now
 
 from webcrawl import config
+from webcrawl.engine.frontier import FATAL_CRASHES
+from webcrawl_crawling.leaving import pause
 from webcrawl_crawling.presence import dead_workers
 from webcrawl_hosts.ledger import drop_claims
 from webcrawl_runs import leases
 from webcrawl_runs.log import log
-from webcrawl_runs.models import Run, Shift, Worker
+from webcrawl_runs.models import Page, Run, Shift, Worker
 from webcrawl_runs.waking import wake_for
 
 
@@ -27,6 +31,15 @@ def recover() -> None:
 def sweep_run(run_id: int) -> None:
     if run := Run.objects.select_for_update(skip_locked=True).filter(pk=run_id, unswept=True).first():
         leases.sweep(run)
+
+
+def blame_for_hang(page_id: int) -> None:
+    """Its run pauses, since the next page may do the same. If this fails, the page is found out as after any crash."""
+    with suppress(Error), transaction.atomic():
+        if (page := Page.objects.filter(pk=page_id).first()) and (run := leases.lock_run(page.run_id)).state in Run.DUE:
+            Page.objects.filter(pk=page_id).update(crashes=FATAL_CRASHES)
+            remedy = "Simplify the paths and patterns and start a new run, or resume this one to go on past that page."
+            pause(run, f"Reading {page.url[:200]} hung its worker, which had to be restarted. {remedy}")
 
 
 def _free(lost: QuerySet[Shift]) -> None:

@@ -11,6 +11,7 @@ from pathlib import Path
 from django.db import InterfaceError, OperationalError
 
 from webcrawl.config import ConfigError
+from webcrawl.db.fullness import full_disk
 from webcrawl.db.thread import ahead_of_commits, in_database_thread
 from webcrawl.engine.budgets import Account, Broker
 from webcrawl.engine.crawl import Crawl
@@ -44,7 +45,7 @@ class _Prepared:
 
 
 async def work_shift(shift: Shift, broker: Broker, ending: asyncio.Event) -> None:
-    """Setting `ending` ends the shift early. A database error is raised, and leaves the shift as it is."""
+    """Setting `ending` ends the shift early. A database or disk error is raised, and leaves the shift as it is."""
     try:
         prepared = await _prepare(shift, broker)
         if shift.run.replays:
@@ -62,6 +63,8 @@ async def work_shift(shift: Shift, broker: Broker, ending: asyncio.Event) -> Non
     except (RulesError, ConfigError) as error:
         await leaving.suspend(shift, f"{error} Then resume the run.")
     except Exception as error:
+        if full_disk(error):
+            raise
         logger.exception("Run %s met an unexpected error", shift.run_id)
         await leaving.suspend(
             shift, f"webcrawl failed ({type(error).__name__}). This is a bug: the server's log has details."

@@ -9,6 +9,7 @@ from django.conf import settings
 from django.db import Error
 
 from webcrawl.db.thread import ahead_of_commits
+from webcrawl.engine.watchdog import TURN_SECONDS, WATCHDOG
 from webcrawl_crawling.claiming import claim_next, priority_waiting
 from webcrawl_crawling.crew import Crew, open_crew
 from webcrawl_crawling.heartbeat import BEAT_SECONDS, Heart, NodeIdentity
@@ -34,13 +35,23 @@ async def work(node: NodeIdentity, stopping: asyncio.Event) -> None:
         async with asyncio.TaskGroup() as tasks:
             beating = tasks.create_task(worker.keep_beating(heart))
             claiming = tasks.create_task(worker.keep_claiming())
-            await stopping.wait()
+            await _show_life(stopping)
             worker.is_stopping = True
             worker.look.set()
             await claiming  # To cancel it could leave a claim without its shift.
             beating.cancel()
     with suppress(Error):
         await heart.stop()
+
+
+async def _show_life(stopping: asyncio.Event) -> None:
+    """Until the process is to end, as it must to be rid of a reading that cannot be stopped."""
+    WATCHDOG.start()
+    while not (stopping.is_set() or WATCHDOG.wants_new_process):
+        WATCHDOG.note_turn()
+        with suppress(TimeoutError):
+            await asyncio.wait_for(stopping.wait(), TURN_SECONDS)
+    WATCHDOG.expect_no_turns()
 
 
 class _Worker:

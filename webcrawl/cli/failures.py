@@ -5,6 +5,7 @@ import sys
 from django.db import Error
 
 from webcrawl.config import ConfigError
+from webcrawl.db.fullness import full_disk
 from webcrawl.errors import Conflict
 from webcrawl.rules.errors import PageError, RulesError
 
@@ -27,6 +28,8 @@ def explain(error: Exception) -> int:
         return 2
     if isinstance(error, ConfigError | Conflict | PageError):
         say(str(error))
+    elif disk := full_disk(error):
+        say(f"{disk} Free some space, then repeat the command: nothing is lost.")
     elif isinstance(error, Error):
         reason = str(error).strip().splitlines()[0].rstrip(".")
         say(f"The database failed: {reason}. Check its disk and its server, then repeat the command: nothing is lost.")

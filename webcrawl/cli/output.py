@@ -6,7 +6,7 @@ from collections.abc import Iterable
 from pathlib import Path
 
 from webcrawl.cli.failures import UsageError
-from webcrawl.disk import replace_file
+from webcrawl.disk import replace_file, writing_to
 from webcrawl_items.parquet import require_pyarrow
 
 _FORMATS = {f".{name}": name for name in ("jsonl", "json", "csv", "xlsx", "parquet")} | {".ndjson": "jsonl"}
@@ -43,7 +43,8 @@ def write_files(files: Iterable[tuple[str, bytes]], beside: Path) -> list[str]:
 
 def write(chunks: Iterable[bytes], file: Path | None) -> None:
     if file is None:
-        sys.stdout.buffer.writelines(chunks)
-        sys.stdout.buffer.flush()
+        with writing_to("the standard output"):
+            sys.stdout.buffer.writelines(chunks)
+            sys.stdout.buffer.flush()
         return
     replace_file(file.resolve(), chunks)

@@ -13,6 +13,7 @@ from xxhash import xxh3_128_digest
 from webcrawl.engine.conditions import Earlier
 from webcrawl.engine.frontier import FATAL_CRASHES, NEVER_READ, SUSPECT_CRASHES, Frontier, Outcome, Page
 from webcrawl.engine.obtaining import Obtainer
+from webcrawl.engine.parsing import Parser
 from webcrawl.engine.retries import backoff_seconds
 from webcrawl.rules.errors import FatalError, PageError
 from webcrawl.rules.interface import Question, Response, Result, Spider
@@ -28,6 +29,7 @@ class Reader:
         self.spider = spider
         self.obtainer = obtainer
         self.frontier = frontier
+        self.parser = Parser(spider)
         self._trial = Lock()
         self._marks: dict[bytes, bytes] = {}
 
@@ -98,7 +100,7 @@ class Reader:
             if isinstance(answer := await self._obtain(page), Response):
                 with suppress(PageError):
                     await self._fill_in(page, answer)
-                    self._parse(page, answer)
+                    await self._parse(page, answer)
             await self.frontier.note_trying(None)
         return answer
 
@@ -107,25 +109,34 @@ class Reader:
             return await self._fail(page, answer)
         try:
             await self._fill_in(page, answer)
-            parsed = self._parse(page, answer)
+            result = await self._parse(page, answer)
+        except FatalError:
+            raise
         except PageError as error:
             return await self._fail(page, error, answer)
-        return Outcome(page, await self._resolve(parsed), answer)
+        self._marks.update(result.marks)
+        return Outcome(page, result, answer)
+
+    async def _known(self, question: Question) -> dict[bytes, bytes]:
+        uncommitted = {mark: self._marks[mark] for mark in question.marks if mark in self._marks}
+        return await self.frontier.known_marks(question.marks) | uncommitted
 
     async def _resolve(self, parsed: Result | Question) -> Result:
         while isinstance(parsed, Question):
-            uncommitted = {mark: self._marks[mark] for mark in parsed.marks if mark in self._marks}
-            parsed = parsed.answer(await self.frontier.known_marks(parsed.marks) | uncommitted)
+            parsed = parsed.answer(await self._known(parsed))
         self._marks.update(parsed.marks)
         return parsed
 
-    def _parse(self, page: Page, response: Response) -> Result | Question:
+    async def _parse(self, page: Page, response: Response) -> Result:
         try:
-            return self.spider.parse(page.request, response)
+            parsed = await self.parser.parse(page, response)
         except PageError:
             raise
         except Exception as error:
             raise _our_fault(page, error) from error
+        while isinstance(parsed, Question):
+            parsed = await self.parser.answer(parsed, await self._known(parsed), page, response)
+        return parsed
 
     async def _fail(self, page: Page, error: PageError, response: Response | None = None) -> Outcome:
         if error.cause == NEVER_READ:

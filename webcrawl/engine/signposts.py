@@ -3,6 +3,7 @@
 import time
 from collections.abc import Awaitable, Callable
 
+from webcrawl.engine.aside import parse_aside
 from webcrawl.rules.errors import PageError
 from webcrawl.rules.interface import Request, Response, Result, Spider
 
@@ -22,7 +23,7 @@ async def find_pages(
             continue
         seen.add((request.url, request.context))
         try:
-            result = spider.parse(request, await obtain(request))
+            result = await parse_aside(spider, request, await obtain(request))
             if not (isinstance(result, Result) and result.points_on):
                 return [request]
         except PageError as error:

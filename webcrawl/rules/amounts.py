@@ -1,11 +1,11 @@
 """How much data one page may give. Rules can copy a value into every record, or make it grow at every step."""
 
-from collections.abc import Iterable
 from typing import Any
 
 from webcrawl.rules.errors import PageError
 
 MAX_CHARACTERS = 100_000_000
+FEW_RECORDS = 30
 _TIMES_THE_PAGE = 5
 ENTRY = 20
 """What an entry of a list or a record counts as, besides its text."""
@@ -31,8 +31,10 @@ def weigh(value: Any) -> int:
     return 0
 
 
-def check_records(records: Iterable[dict[str, Any]], body: bytes) -> None:
-    room = most_for(body)
+def check_records(records: list[dict[str, Any]], body: bytes) -> None:
+    """Weighing all is spared where each could hold the whole page, and what the first has from elsewhere."""
+    if len(records) * (len(body) + weigh(records[0])) <= (room := most_for(body)):
+        return
     for record in records:
         if (room := room - sum(map(weigh, record.values()))) < 0:
             raise too_much(body)

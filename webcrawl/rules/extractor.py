@@ -3,6 +3,7 @@
 import re
 from typing import Any
 
+from webcrawl.rules.amounts import FEW_RECORDS, check_records
 from webcrawl.rules.documents.base import Document, Kind
 from webcrawl.rules.errors import ConversionError, Location, PageError, SettingError, excerpt
 from webcrawl.rules.fields import FixedField, PathField, compile_fields
@@ -63,7 +64,10 @@ class Extractor:
         if not self.fields:
             return [row.as_record() for row in nodes]
         fields = self.fields
-        return [{field.name: field.read(document, node, values, errors) for field in fields} for node in nodes]
+        rows = [{field.name: field.read(document, node, values, errors) for field in fields} for node in nodes]
+        if len(rows) > FEW_RECORDS:
+            check_records(rows, document.response.body)
+        return rows
 
     def describe(self, document: Document, nodes: list[Any], rows: list[dict[str, Any]]) -> str:
         """Equal for pages that list the same things. Empty if a page that is one record holds nothing."""

@@ -66,11 +66,10 @@ class Harvester:
         harvest, result.field_errors, result.note = Harvest(), found.errors, result.note or found.note
         self._turn_page(step, request.meta, following, bool(found.rows), harvest, result)
         self._take_rows(step, request, found.rows, found.is_whole, document, harvest)
-        body = document.response.body
-        # Weighing is spared where every row could hold the whole page.
-        if (len(harvest.rows) + len(harvest.requests)) * len(body) > amounts.MAX_CHARACTERS:
+        # Each row of a followed page repeats the row that led there, and each link its own row.
+        if (step.follow or step.children) and len(harvest.rows) + len(harvest.requests) > amounts.FEW_RECORDS:
             rows = [*harvest.rows, *(onward.meta["row"] for onward in harvest.requests)]
-            amounts.check_records((row["values"] for row in rows), body)
+            amounts.check_records([row["values"] for row in rows], document.response.body)
         return self._conclude(request.meta, harvest, document, result)
 
     def end_chain(self, request: Request, end: End, now: float, excuse: str = "") -> Result | Question:
