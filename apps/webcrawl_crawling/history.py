@@ -1,16 +1,19 @@
 """What a run can take from those before it: their pages, the dataset's keys, and `{since}`."""
 
 from collections.abc import Mapping
+from functools import partial
 from typing import Any
 
 from webcrawl.db.statements import load_statements
 from webcrawl.engine.conditions import Earlier
 from webcrawl.engine.frontier import Page
+from webcrawl.engine.unpacking import zstd
 from webcrawl.rules.increments import KNOWN
 from webcrawl.rules.schema import Rules
 from webcrawl.rules.values import load_json
 from webcrawl_crawling.replaying import Replay
 from webcrawl_datasets.models import Dataset
+from webcrawl_runs.bodies import BATCHED_BYTES, BodyReader
 from webcrawl_runs.models import Run
 from webcrawl_runs.services import same_dataset
 
@@ -21,6 +24,7 @@ _CONSIDERED_RUNS = 5
 class History:
     def __init__(self, run: Run, rules: Rules) -> None:
         self.run = run
+        self.bodies = BodyReader(run.spider_id)
         self.earlier: Run | None = None
         self.replay = Replay(run, run.replays) if run.replays else None
         if rules.runtime.reuse_pages and not (run.is_full or run.replays):
@@ -44,14 +48,21 @@ class History:
         # Other rules may send other headers, for which the site has another page under the same validator.
         may_ask = self.earlier.version_id == self.run.version_id
         found = {}
-        for request, url, about, digest, memo in SQL["earlier_pages"](
-            [(page.digest,) for page in pages], run=self.earlier.pk, spider=self.run.spider_id
+        for request, url, about, digest, memo, dictionary_id, data in SQL["earlier_pages"](
+            [(page.digest,) for page in pages],
+            run=self.earlier.pk,
+            spider=self.run.spider_id,
+            largest=BATCHED_BYTES if may_ask else 0,
         ):
-            if memo is not None:
-                moved_to, content_type, link, validator = load_json(about)
-                found[request] = Earlier(
-                    moved_to or url, content_type, link, validator if may_ask else None, digest, memo
-                )
+            if dictionary_id is None:
+                continue
+            moved_to, content_type, link, validator = load_json(about)
+            unpack = (
+                partial(zstd.decompress, data, self.bodies.dictionary(dictionary_id)) if data and validator else None
+            )
+            found[request] = Earlier(
+                moved_to or url, content_type, link, validator if may_ask else None, digest, memo, unpack
+            )
         for page in pages:
             page.earlier = found.get(page.digest)
 

@@ -1,7 +1,10 @@
--- earlier_pages(digest bytea): the pages of an earlier run that made these requests, and whose bodies are still kept.
-SELECT request_digest, url, response, body_digest,
-    (SELECT coalesce(memo, '') FROM runs_body WHERE spider_id = :spider AND digest = page.body_digest)
-FROM runs_page page WHERE run_id = :run AND request_digest :in_batch AND body_digest IS NOT NULL AND cause = ''
+-- earlier_pages(digest bytea): the pages of an earlier run that made these requests and kept a body, which may be gone.
+-- A small body that will have to be parsed comes along. To read each by itself would cost a commit a page.
+SELECT request_digest, url, response, body_digest, body.memo, body.dictionary_id,
+    CASE WHEN body.memo IS NULL AND length(body.data) <= :largest THEN body.data END
+FROM runs_page page
+LEFT JOIN runs_body body ON body.id = (SELECT id FROM runs_body WHERE spider_id = :spider AND digest = page.body_digest)
+WHERE run_id = :run AND request_digest :in_batch AND body_digest IS NOT NULL AND cause = ''
 
 -- known_keys(identity bytea): which of these the dataset has whole.
 SELECT key FROM datasets_revision

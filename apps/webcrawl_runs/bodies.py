@@ -11,6 +11,8 @@ from webcrawl_runs.models import Dictionary, Page
 from webcrawl_runs.report import Report
 
 SQL = load_statements(__file__)
+BATCHED_BYTES = 100_000
+"""The largest compressed body that is read together with others."""
 _DICTIONARY_BYTES = 128 * 1024
 _OPTIONS: dict[int, int] = {zstd.CompressionParameter.compression_level: 1, zstd.CompressionParameter.min_match: 7}
 

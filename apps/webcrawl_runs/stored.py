@@ -10,14 +10,13 @@ from webcrawl.rules.errors import PageError
 from webcrawl.rules.interface import Request, Response, Spider
 from webcrawl.rules.spider import RulesSpider
 from webcrawl.rules.values import load_json
-from webcrawl_runs.bodies import BodyReader
+from webcrawl_runs.bodies import BATCHED_BYTES, BodyReader
 from webcrawl_runs.leases import CANCELLED, LIMIT_REACHED, RUN_FAILED
 from webcrawl_runs.models import Page, Run
 
 SQL = load_statements(__file__)
 NOT_STORED = "Not stored"
 _CUT_OFF = (CANCELLED, LIMIT_REACHED, RUN_FAILED)
-_BATCHED_BYTES = 100_000
 
 
 @dataclass(slots=True)
@@ -39,7 +38,7 @@ class StoredPages:
         """By the request's digest. Leaves out what the run never asked for, and what has left the cache."""
         found: dict[bytes, Packed | PageError] = {}
         asked = [(digest,) for digest in digests]
-        rows = SQL["answers"](asked, run=self.run_id, spider=self.spider_id, largest=_BATCHED_BYTES, count=len(asked))
+        rows = SQL["answers"](asked, run=self.run_id, spider=self.spider_id, largest=BATCHED_BYTES, count=len(asked))
         for request, url, about, status, at, state, cause, reason, digest, dictionary_id, memo, data in rows:
             if dictionary_id is not None:
                 moved_to, content_type, link, _ = load_json(about)

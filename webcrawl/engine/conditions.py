@@ -1,6 +1,6 @@
 """Conditional requests: how to ask for a page only if it differs from the one that an earlier run kept."""
 
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 
 
@@ -15,6 +15,8 @@ class Earlier:
     validator: str | None
     digest: bytes
     memo: str | None
+    unpack: Callable[[], bytes] | None = None
+    """Gives the body, if that has come along because there is no memo."""
 
     @property
     def condition(self) -> tuple[str, str, str] | None:

@@ -73,7 +73,8 @@ class Reader:
             if response.digest == earlier.digest:
                 response.is_unchanged, response.memo = True, earlier.memo
             return response
-        kept = Response(earlier.url, b"", earlier.content_type, response.fetched_at, 200, earlier.link_header)
+        body = earlier.unpack() if earlier.unpack else b""
+        kept = Response(earlier.url, body, earlier.content_type, response.fetched_at, 200, earlier.link_header)
         kept.digest, kept.is_unchanged, kept.memo = earlier.digest, True, earlier.memo
         kept.validator = earlier.validator
         return kept

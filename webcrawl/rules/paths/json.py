@@ -21,6 +21,7 @@ class JsonPath(Path):
         self.lax = lax
         self.steps: list[str | int | None] = []
         self.query: Any = None
+        self.key: str | None = None
         if text in (":scope", "$"):
             return
         explicit = text.startswith(("$.", "$["))
@@ -36,6 +37,8 @@ class JsonPath(Path):
             from webcrawl.rules.paths.json_queries import compile_query
 
             self.query = compile_query("$" + rest, text)
+        elif len(self.steps) == 1 and isinstance(self.steps[0], str):
+            self.key = self.steps[0]
 
     def _matches(self, node: Any) -> list[Any]:
         if self.query is None:
@@ -65,6 +68,8 @@ class JsonPath(Path):
         return [clean(match) for match in self.nodes(document, node)]
 
     def first(self, document: Document, node: Any) -> Any:
+        if self.key is not None and type(node) is dict:
+            return clean(node.get(self.key))
         found = self._matches(node)
         return clean(found[0]) if found else None
 
