@@ -15,7 +15,7 @@ from webcrawl_alerts.incidents import follow_troubles
 from webcrawl_alerts.models import Channel, Incident, Message, Mute
 from webcrawl_alerts.sending import send_waiting
 from webcrawl_alerts.watching import read_changes, unread
-from webcrawl_monitoring.troubles import current_troubles
+from webcrawl_monitoring.troubles.current import current_troubles
 
 GIVE_UP_AFTER = timedelta(days=3)
 KEEP = timedelta(days=90)

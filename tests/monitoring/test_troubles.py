@@ -17,7 +17,7 @@ from webcrawl_crawling.retrying import retry_run
 from webcrawl_deliveries.models import Delivery
 from webcrawl_deliveries.outbox import redeliver
 from webcrawl_monitoring.counting import add_totals
-from webcrawl_monitoring.troubles import current_troubles
+from webcrawl_monitoring.troubles.current import current_troubles
 from webcrawl_monitoring.troubles.freshness import fresh_until
 from webcrawl_monitoring.troubles.watching import READ_SECONDS, Watcher
 from webcrawl_network.models import ProxyPool

@@ -4,8 +4,8 @@ from django.shortcuts import render
 
 from webcrawl_alerts.health import channel_troubles
 from webcrawl_monitoring import overview
-from webcrawl_monitoring.troubles import current_troubles
 from webcrawl_monitoring.troubles.base import Trouble, by_severity
+from webcrawl_monitoring.troubles.current import current_troubles
 
 TROUBLES_PER_PAGE = 30
 SHOWN_ROWS = 6
