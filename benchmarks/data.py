@@ -1,26 +1,23 @@
-#!/usr/bin/env python3
-"""data.py sqlite|postgres [ITEMS]: how a real server finishes, lists, searches and exports a million items."""
+"""data sqlite|postgres [ITEMS]: how a real server finishes, lists, searches and exports a million items."""
 
 import json
 import os
 import random
 import statistics
 import sys
-import tempfile
 import time
 from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack
 from functools import partial
-from pathlib import Path
 from typing import Any
 
 import psutil
 import requests
 
-sys.path.insert(0, str(Path(__file__).parents[1]))
-
-from tests.support.install import PASSWORD, Install, Server
+from benchmarks import installs
+from benchmarks.timing import seconds
+from tests.support.install import PASSWORD, Server
 from tests.support.postgres import Postgres
 
 WORDS = ["lamp", "kettle", "desk", "chair", "oak", "steel", "blue", "red", "台灯", "水壶", "书桌", "small", "large"]
@@ -71,12 +68,6 @@ def fill(count: int) -> int:
     return run.pk
 
 
-def seconds(work: Callable[[], Any]) -> float:
-    began = time.perf_counter()
-    work()
-    return time.perf_counter() - began
-
-
 def watching(work: Callable[[], Any], look: Callable[[], float]) -> tuple[float, list[float]]:
     with ThreadPoolExecutor() as pool:
         working, seen = pool.submit(seconds, work), [look()]
@@ -86,11 +77,17 @@ def watching(work: Callable[[], Any], look: Callable[[], float]) -> tuple[float,
         return working.result(), seen
 
 
-def measure(server: Server, run_id: int, count: int) -> None:
-    server.install.run("password", "tester", typed=PASSWORD)
+def signed_in(server: Server) -> requests.Session:
+    server.install.run("password", "tester", "--role", "admin", typed=PASSWORD)
     reader, sign_in = requests.Session(), f"{server.url}/sign-in/"
     token = reader.get(sign_in).cookies["webcrawl_csrf"]
     reader.post(sign_in, {"username": "tester", "password": PASSWORD, "csrfmiddlewaretoken": token})
+    reader.headers["Authorization"] = f"Bearer {server.token}"
+    return reader
+
+
+def measure(server: Server, run_id: int, count: int) -> None:
+    reader = signed_in(server)
 
     def show(path: str) -> None:
         assert reader.get(f"{server.url}/{path}", allow_redirects=False).status_code == 200
@@ -117,8 +114,8 @@ def measure(server: Server, run_id: int, count: int) -> None:
 
 def main(database: str, count: int = 1_000_000) -> None:
     with ExitStack() as stack:
-        url = stack.enter_context(Postgres(options="")).new_database() if database == "postgres" else None
-        install = stack.enter_context(Install(Path(stack.enter_context(tempfile.TemporaryDirectory())), url))
+        postgres = stack.enter_context(Postgres(options="")) if database == "postgres" else None
+        install = stack.enter_context(installs.new_install(postgres))
         os.environ.update(install.env)
         run_id = fill(count)
         measure(install.serve(), run_id, count)

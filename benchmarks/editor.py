@@ -1,19 +1,15 @@
-#!/usr/bin/env python3
 """How long the editor keeps a person waiting, in Chromium against a real server, on generated listings."""
 
 import os
 import shutil
 import statistics
-import sys
 import tempfile
 import time
 from pathlib import Path
 
-from make_shop import Shop
 from playwright.sync_api import Page, sync_playwright
 
-sys.path.insert(0, str(Path(__file__).parents[1]))
-
+from benchmarks.make_shop import Shop
 from tests.support.editor import Editor
 from tests.support.install import Install
 from tests.support.site import Site

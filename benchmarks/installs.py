@@ -50,11 +50,10 @@ def new_install(postgres: Postgres | None = None) -> Iterator[Install]:
 
 
 @contextmanager
-def embedded() -> Iterator[Running]:
-    """`webcrawl serve` with its default settings."""
+def embedded(*arguments: object) -> Iterator[Running]:
     with new_install() as install:
-        server = Server(install, command=["serve"])
-        _wait_for_workers(server, min(2, os.cpu_count() or 1))
+        server = Server(install, command=["serve", *arguments])
+        _wait_for_workers(server, 1 if arguments else min(2, os.cpu_count() or 1))
         yield Running(server, [server.process.pid])
 
 
@@ -70,6 +69,10 @@ def cluster(workers: int) -> Iterator[Running]:
         database = int((postgres.folder / "data/postmaster.pid").read_text().split()[0])
         pids = [database, redis.process.pid, *(role.pid for role in roles)]
         yield Running(nodes.web, pids, database, install.env["WEBCRAWL_DATABASE_URL"])
+
+
+def worker_of(running: Running) -> psutil.Process:
+    return psutil.Process(running.web.get("workers/")["results"][0]["processes"][0]["pid"])
 
 
 def _wait_for_workers(server: Server, count: int) -> None:

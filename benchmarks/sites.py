@@ -9,7 +9,7 @@ import subprocess
 import sys
 import time
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import AbstractContextManager, contextmanager
 from pathlib import Path
 
 import trustme
@@ -58,6 +58,25 @@ def served_far_away(folder: Path, authority_file: Path) -> Iterator[list[str]]:
 
     with answering(page, tls) as port:
         yield [f"https://{host}:{port}" for host in HOSTS]
+
+
+def endless_tree(latency_seconds: float = 0) -> AbstractContextManager[int]:
+    """/LAST/N links to its ten children, as far as page LAST."""
+
+    async def page(request: web.Request) -> web.Response:
+        await asyncio.sleep(latency_seconds)
+        if request.path == "/robots.txt":
+            raise web.HTTPNotFound
+        last, number = map(int, request.path.split("/")[1:])
+        links = "".join(f'<a href="{n}">{n}</a>' for n in range(number * 10 - 8, min(number * 10 + 1, last) + 1))
+        return web.Response(text=f"<h1>Page {number}</h1><p>{number * 7919:x}</p>{links}", content_type="text/html")
+
+    return answering(page)
+
+
+def tree_rules(name: str, port: int, pages: int, host: str = HOSTS[0], **runtime: object) -> dict[str, object]:
+    source = {"url": f"http://{host}:{port}/{pages}/1", "links": {}}
+    return {"name": name, "source": source, "extract": {"fields": {"title": "h1", "code": "p"}}, "runtime": runtime}
 
 
 @contextmanager
