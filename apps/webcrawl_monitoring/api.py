@@ -1,59 +1,116 @@
-from dataclasses import asdict
+from datetime import datetime
+from typing import Annotated
 
-from django.http import Http404, HttpResponse
+from django.http import HttpResponse
 from prometheus_client import generate_latest
 from rest_framework.request import Request
-from rest_framework.response import Response
 from rest_framework.views import APIView
 
-from webcrawl.rules.errors import suggest_name
-from webcrawl.rules.values import clean_text
-from webcrawl.web.api import paged
-from webcrawl.web.query import MAX_ID, choice, id_cursor
+from webcrawl.web.calls import by_place, call, listing
+from webcrawl.web.query import MAX_ID, id_cursor
+from webcrawl.web.shapes import (
+    Answer,
+    Json,
+    Listing,
+    Query,
+    one_of,
+    picked,
+)
 from webcrawl_monitoring import cluster, overview, trends
+from webcrawl_monitoring.cluster import NodeState
 from webcrawl_monitoring.metrics import Metrics
-from webcrawl_monitoring.troubles.base import Kind, Severity, Trouble
+from webcrawl_monitoring.troubles.base import Kind, Severity
 from webcrawl_monitoring.views.home import all_troubles
 from webcrawl_runs import nodes
-from webcrawl_spiders.installed import list_plugins
+from webcrawl_spiders.installed import Plugin, list_plugins
 from webcrawl_spiders.lookups import spider_or_404
 from webcrawl_spiders.services import server_spiders
 
 
+class TroubleFilter(Query, total=False):
+    kind: Annotated[str, one_of(Kind)]
+    severity: Annotated[str, one_of(Severity)]
+
+
+class ShownTrouble(Answer):
+    kind: Annotated[str, one_of(Kind)]
+    subject: str
+    severity: Annotated[str, one_of(Severity)]
+    title: str
+    text: str
+    remedy: str
+    path: str
+    """The page that shows it."""
+    spider: str | None
+
+
+class ServerStatus(Answer):
+    troubles: int
+    spiders: int
+    records: int
+    running: int
+    queued: int
+    waiting_pages: int
+    pages_per_second: float
+    workers: int
+
+
+class TrendFilter(Query, total=False):
+    dataset: str
+
+
+class TrendPoint(Answer):
+    run: int
+    state: str
+    params: Json
+    dataset: str
+    finished_at: datetime | None
+    items: int
+    success_rate: float | None
+    seconds: float
+    fill: dict[str, float | None]
+    cost: trends.Cost
+
+
+class Trends(Listing[TrendPoint]):
+    total_cost: trends.Cost
+
+
+class Nodes(Listing[NodeState]):
+    has_scheduler: bool
+    unserved_pools: dict[str, int]
+    """How many runs wait in each pool that has no worker."""
+
+
 class TroubleList(APIView):
-    def get(self, request: Request) -> Response:
-        kind, severity = (
-            choice(request.GET, "kind", list(map(str, Kind))),
-            choice(request.GET, "severity", list(map(str, Severity))),
-        )
-        troubles = [one for one in all_troubles() if kind in ("", one.kind) and severity in ("", one.severity)]
+    @call("listTroubles")
+    def get(self, request: Request, query: TroubleFilter) -> Listing[ShownTrouble]:
+        """List what needs attention now."""
         names: dict[int | None, str] = dict(server_spiders().values_list("pk", "name"))
-
-        def show(trouble: Trouble) -> dict[str, object]:
-            shown = dict(vars(trouble))
-            shown["spider"] = names.get(shown.pop("spider_id"))
-            return shown
-
-        return Response({"results": list(map(show, troubles)), "next": None})
+        wanted = (one for one in all_troubles() if all(getattr(one, key) == value for key, value in query.items()))
+        return by_place(request, (picked(ShownTrouble, one, spider=names.get(one.spider_id)) for one in wanted))
 
 
 class Status(APIView):
-    def get(self, request: Request) -> Response:
-        return Response({"troubles": len(all_troubles()), **asdict(overview.figures())})
+    @call("getStatus")
+    def get(self, request: Request) -> ServerStatus:
+        """Read the home page's figures."""
+        return picked(ServerStatus, overview.figures(), troubles=len(all_troubles()))
 
 
 class SpiderTrends(APIView):
-    def get(self, request: Request, name: str) -> Response:
-        spider, dataset = spider_or_404(name), clean_text(request.GET.get("dataset", ""))
-        runs = trends.ended_runs(spider, dataset, before=id_cursor(request.GET, default=MAX_ID))
-        response = paged(
+    @call("listTrends")
+    def get(self, request: Request, name: str, query: TrendFilter) -> Trends:
+        """List the figures and costs of a spider's ended runs, newest first."""
+        spider = spider_or_404(name)
+        runs = trends.ended_runs(spider, query.get("dataset", ""), before=id_cursor(request.GET, default=MAX_ID))
+        points = listing(
             request,
             lambda limit: list(runs[:limit]),
             lambda run: run.pk,
-            lambda run: asdict(trends.point_of(run)) | {"dataset": run.dataset},
+            lambda run: picked(TrendPoint, trends.point_of(run), dataset=run.dataset),
         )
-        response.data["total_cost"] = asdict(trends.total_cost(spider))
-        return response
+        return {**points, "total_cost": trends.total_cost(spider)}
 
 
 class MetricsText(APIView):
@@ -62,20 +119,23 @@ class MetricsText(APIView):
 
 
 class NodeList(APIView):
-    def get(self, request: Request) -> Response:
-        about = {"has_scheduler": nodes.has_scheduler(), "unserved_pools": cluster.unserved_pools()}
-        return Response({"results": list(map(asdict, cluster.node_states())), "next": None, **about})
+    @call("listWorkers")
+    def get(self, request: Request) -> Nodes:
+        """List the nodes and their worker processes."""
+        found = by_place(request, cluster.node_states())
+        return {**found, "has_scheduler": nodes.has_scheduler(), "unserved_pools": cluster.unserved_pools()}
 
 
 class NodeControl(APIView):
-    def post(self, request: Request, node_id: str, action: str) -> Response:
-        if action not in nodes.CONTROLS:
-            raise Http404(f"A node has no control {action!r}. {suggest_name(action, nodes.CONTROLS)}")
+    @call("{action}Worker")
+    def post(self, request: Request, node_id: str, action: Annotated[str, one_of(nodes.CONTROLS)]) -> NodeState | None:
+        """{Action} a node. A drained node takes no new work, and only a lost one can be forgotten."""
         nodes.CONTROLS[action](cluster.node_or_404(node_id))
-        state = next((asdict(node) for node in cluster.node_states() if node.id == node_id), None)
-        return Response(state, 200 if state else 204)
+        return next((node for node in cluster.node_states() if node.id == node_id), None)
 
 
 class PluginList(APIView):
-    def get(self, request: Request) -> Response:
-        return Response({"results": list(map(asdict, list_plugins())), "next": None})
+    @call("listPlugins")
+    def get(self, request: Request) -> Listing[Plugin]:
+        """List the installed plug-ins."""
+        return by_place(request, list_plugins())

@@ -10,12 +10,13 @@ from webcrawl.config import ConfigError
 from webcrawl.engine.agents import browser_headers
 from webcrawl.engine.proxies import Proxy
 from webcrawl.rules.errors import suggest_name
+from webcrawl.web.shapes import picked
 from webcrawl_network.agents import READY_SETS
+from webcrawl_network.api_shapes import FILTERS as FILTERS
+from webcrawl_network.api_shapes import ShownAgentPool, ShownPool, ShownProxy
 from webcrawl_network.masking import MASK, masked_user
 from webcrawl_network.models import AgentPool, Ban, PoolProxy, ProxyPool
 from webcrawl_network.settings import shown_settings
-
-FILTERS = ("usable", "down", "banned")
 
 
 def counted_pools() -> QuerySet[Any]:
@@ -70,29 +71,28 @@ def readable(row: PoolProxy) -> Proxy:
         return Proxy(row.scheme, row.host, row.port, MASK, MASK)
 
 
-def show_pool(pool: Any) -> dict[str, Any]:
+def show_pool(pool: Any) -> ShownPool:
     """For one of `counted_pools`."""
-    return shown_settings(pool) | {
-        "counts": {"proxies": pool.total, "usable": pool.total - pool.down, "down": pool.down},
-        **_figures(int(pool.successes), int(pool.failures)),
-        **{name: getattr(pool, name) for name in ("pulled_at", "next_pull_at", "pull_error", "check_error")},
-    }
+    counts = {"proxies": pool.total, "usable": pool.total - pool.down, "down": pool.down}
+    return picked(
+        ShownPool, pool, counts=counts, **shown_settings(pool), **_figures(int(pool.successes), int(pool.failures))
+    )
 
 
-def show_proxy(row: PoolProxy) -> dict[str, Any]:
+def show_proxy(row: PoolProxy) -> ShownProxy:
     proxy, state = readable(row), row.state
-    return {
-        "id": row.pk,
+    return picked(
+        ShownProxy,
+        row,
         **{name: getattr(proxy, name) for name in ("scheme", "host", "port", "address")},
-        "user": masked_user(proxy),
-        "password": proxy.password and MASK,
-        "state": state,
+        user=masked_user(proxy),
+        password=proxy.password and MASK,
+        state=state,
         **_figures(row.successes, row.failures),
-        "latency_ms": max(1, round(row.latency_seconds * 1000)) if row.latency_seconds else None,
-        "resting_until": row.resting_until if state == "down" else None,
-        **{name: getattr(row, name) for name in ("last_error", "used_at", "checked_at", "from_vendor")},
-        "bans": [{"host": ban.host, "until": ban.until} for ban in row.bans.all()],
-    }
+        latency_ms=max(1, round(row.latency_seconds * 1000)) if row.latency_seconds else None,
+        resting_until=row.resting_until if state == "down" else None,
+        bans=[{"host": ban.host, "until": ban.until} for ban in row.bans.all()],
+    )
 
 
 def _figures(successes: int, failures: int) -> dict[str, Any]:
@@ -100,6 +100,6 @@ def _figures(successes: int, failures: int) -> dict[str, Any]:
     return {"requests": requests, "success_rate": successes / requests if requests else None}
 
 
-def show_agent_pool(pool: AgentPool, *, with_headers: bool = False) -> dict[str, Any]:
-    shown = {"name": pool.name, "ready_made": pool.pk is None, "agents": pool.agents}
-    return shown | ({"headers": list(map(browser_headers, pool.agents))} if with_headers else {})
+def show_agent_pool(pool: AgentPool, *, with_headers: bool = False) -> ShownAgentPool:
+    shown = picked(ShownAgentPool, pool, ready_made=pool.pk is None)
+    return {**shown, "headers": list(map(browser_headers, pool.agents))} if with_headers else shown

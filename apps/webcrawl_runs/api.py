@@ -1,103 +1,97 @@
-import time
-from typing import cast
+from typing import Annotated, cast
 
 from django.db.models import QuerySet
-from django.http import Http404
+from django.http import HttpResponseBase
 from rest_framework.request import Request
-from rest_framework.response import Response
 from rest_framework.views import APIView
 
-from webcrawl.rules.errors import suggest_name
-from webcrawl.rules.values import clean_text
-from webcrawl.web.api import body_of, paged
-from webcrawl.web.query import MAX_ID, BadInput, choice, id_cursor, number
+from webcrawl.web.calls import by_id, call, listing
+from webcrawl.web.query import MAX_ID, id_cursor
+from webcrawl.web.shapes import (
+    Listing,
+    Media,
+    one_of,
+)
 from webcrawl_accounts.models import User
 from webcrawl_crawling.controls import CONTROLS
 from webcrawl_crawling.deleting import delete_runs
-from webcrawl_runs import services
+from webcrawl_runs import services, shapes, views
 from webcrawl_runs.lookups import run_or_404
 from webcrawl_runs.models import Run
-from webcrawl_runs.pages import SHOWN_STATES, list_pages
-from webcrawl_runs.shapes import page_as_json, run_as_json
+from webcrawl_runs.pages import list_pages
+from webcrawl_runs.shapes import RunFilter, ShownRun, page_as_json, run_as_json
 from webcrawl_runs.waits import waiting_for, waits_of
 from webcrawl_spiders.lookups import spider_or_404
 
-MAX_WAIT_SECONDS = 600
+
+def _shown(run_id: int) -> ShownRun:
+    return run_as_json(run := run_or_404(run_id), waiting_for(run))
 
 
-def _deadline(request: Request) -> float:
-    return time.monotonic() + number(request.GET, "wait", default=0, least=0, most=MAX_WAIT_SECONDS)
-
-
-def _answer(run_id: int, deadline: float, status: int = 200) -> Response:
-    while time.monotonic() < deadline and Run.objects.filter(pk=run_id, state__in=Run.DUE).exists():
-        time.sleep(0.1)
-    return Response(run_as_json(run := run_or_404(run_id), waiting_for(run)), status)
-
-
-def _newest_first(request: Request, runs: QuerySet[Run]) -> Response:
-    runs = runs.filter(pk__lt=id_cursor(request.GET, default=MAX_ID)).select_related("spider", "version")
-    if state := choice(request.GET, "state", Run.State.values):
-        runs = runs.filter(state=state)
+def _newest_first(request: Request, runs: QuerySet[Run], query: RunFilter) -> Listing[ShownRun]:
+    runs = runs.filter(pk__lt=id_cursor(request.GET, default=MAX_ID), **query)
 
     def fetch(limit: int) -> list[tuple[Run, str]]:
-        waits = waits_of(found := list(runs.order_by("-pk")[:limit]))
+        found = list(runs.select_related("spider", "version", "started_by", "origin").order_by("-pk")[:limit])
+        waits = waits_of(found)
         return [(run, waits.get(run.pk, "")) for run in found]
 
-    return paged(request, fetch, lambda entry: entry[0].pk, lambda entry: run_as_json(*entry))
+    return listing(request, fetch, lambda entry: entry[0].pk, lambda entry: run_as_json(*entry))
 
 
 class RunList(APIView):
-    def get(self, request: Request) -> Response:
-        return _newest_first(request, Run.objects.all())
+    @call("listRuns")
+    def get(self, request: Request, query: RunFilter) -> Listing[ShownRun]:
+        """List all runs, newest first."""
+        return _newest_first(request, Run.objects.all(), query)
 
 
 class SpiderRuns(APIView):
-    def get(self, request: Request, name: str) -> Response:
-        return _newest_first(request, spider_or_404(name).runs.all())
+    @call("listSpiderRuns")
+    def get(self, request: Request, name: str, query: RunFilter) -> Listing[ShownRun]:
+        """List a spider's runs, newest first."""
+        return _newest_first(request, spider_or_404(name).runs.all(), query)
 
-    def post(self, request: Request, name: str) -> Response:
-        deadline, body = _deadline(request), body_of(request, params=dict, full=bool)
-        key = request.headers.get("Idempotency-Key") or None
-        if key and len(key) > 255:
-            raise BadInput("Idempotency-Key", "An Idempotency-Key has at most 255 characters.")
-        version = spider_or_404(name).latest_version()
-        return _answer(
-            services.start_run(
-                version,
-                body.get("params", {}),
-                cast(User, request.user),
-                idempotency_key=key,
-                full=body.get("full", False),
-            ).pk,
-            deadline,
-            201,
+    @call("startRun", status=201, waits=True, keeps_key=True)
+    def post(self, request: Request, name: str, body: shapes.RunRequest) -> ShownRun:
+        """Start a run. A repeated Idempotency-Key gives the same run, as it is now, for as long as the run is kept."""
+        run = services.start_run(
+            spider_or_404(name).latest_version(),
+            body.get("params", {}),
+            cast(User, request.user),
+            idempotency_key=request.headers.get("Idempotency-Key") or None,
+            full=body.get("full", False),
         )
+        return _shown(run.pk)
 
 
 class RunDetail(APIView):
-    def get(self, request: Request, run_id: int) -> Response:
-        return _answer(run_id, _deadline(request))
+    @call("getRun", waits=True)
+    def get(self, request: Request, run_id: int) -> ShownRun:
+        """Read a run."""
+        return _shown(run_id)
 
-    def delete(self, request: Request, run_id: int) -> Response:
+    @call("deleteRun")
+    def delete(self, request: Request, run_id: int) -> None:
+        """Delete a run and its items."""
         run = run_or_404(run_id)
         delete_runs(run.spider, [run])
-        return Response(status=204)
 
 
 class RunControl(APIView):
-    def post(self, request: Request, run_id: int, action: str) -> Response:
-        if action not in CONTROLS:
-            raise Http404(f"A run has no control {action!r}. {suggest_name(action, CONTROLS)}")
-        deadline = _deadline(request)
-        return _answer(CONTROLS[action](run_or_404(run_id).pk, request.user.get_username()).pk, deadline)
+    @call("{action}Run", waits=True)
+    def post(self, request: Request, run_id: int, action: Annotated[str, one_of(CONTROLS)]) -> ShownRun:
+        """{Action} a run. `retry` reopens it for its failed pages. `accept` and `discard` settle a held run."""
+        return _shown(CONTROLS[action](run_or_404(run_id).pk, request.user.get_username()).pk)
 
 
 class RunPages(APIView):
-    def get(self, request: Request, run_id: int) -> Response:
+    @call("listPages")
+    def get(self, request: Request, run_id: int, query: shapes.PageFilter) -> Listing[shapes.ShownPage]:
+        """List a run's pages. Each failed or skipped one has its reason."""
         run, after = run_or_404(run_id), id_cursor(request.GET, default=0)
-        state, cause = choice(request.GET, "state", SHOWN_STATES), clean_text(request.GET.get("cause", ""))
-        return paged(
+        state, cause = query.get("state", ""), query.get("cause", "")
+        return listing(
             request,
             lambda limit: list_pages(run, state=state, cause=cause, after=after, limit=limit),
             lambda page: page.pk,
@@ -105,12 +99,15 @@ class RunPages(APIView):
         )
 
 
+class PageSource(APIView):
+    @call("getPageSource")
+    def get(self, request: Request, run_id: int, page_id: int) -> Annotated[HttpResponseBase, Media("text/plain")]:
+        """Read a page as it was stored, decoded."""
+        return views.page_source(request, run_id, page_id)
+
+
 class RunLog(APIView):
-    def get(self, request: Request, run_id: int) -> Response:
-        lines = run_or_404(run_id).log.filter(pk__gt=id_cursor(request.GET, default=0)).order_by("pk")
-        return paged(
-            request,
-            lambda limit: list(lines[:limit]),
-            lambda line: line.pk,
-            lambda line: {"at": line.at, "level": line.level, "text": line.text},
-        )
+    @call("listLogLines")
+    def get(self, request: Request, run_id: int) -> Listing[shapes.ShownLogLine]:
+        """Read a run's log, oldest first."""
+        return by_id(request, run_or_404(run_id).log, lambda one: {"at": one.at, "level": one.level, "text": one.text})

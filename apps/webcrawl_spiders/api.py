@@ -1,8 +1,7 @@
 import logging
-from typing import Any, cast
+from typing import cast
 
 from rest_framework.request import Request
-from rest_framework.response import Response
 from rest_framework.views import APIView
 
 from webcrawl.rules import proposing
@@ -11,18 +10,23 @@ from webcrawl.rules.loading import load_rules
 from webcrawl.rules.redacting import without_secrets
 from webcrawl.rules.schema import Rules
 from webcrawl.rules.yaml_text import dump_yaml, parse_yaml
-from webcrawl.web.api import body_of, paged
+from webcrawl.web.calls import call, listing
 from webcrawl.web.query import BadInput, id_cursor
+from webcrawl.web.shapes import (
+    Json,
+    Listing,
+)
 from webcrawl_accounts.models import User
 from webcrawl_crawling.deleting import delete_spider
-from webcrawl_spiders import previews, services
+from webcrawl_spiders import previews, services, shapes
 from webcrawl_spiders.lookups import spider_or_404
 from webcrawl_spiders.models import Spider, Version
+from webcrawl_spiders.shapes import SpiderChange, SpiderSummary, WholeSpider
 
 logger = logging.getLogger(__name__)
 
 
-def _summary(spider: Spider, version: Version) -> dict[str, Any]:
+def _summary(spider: Spider, version: Version) -> SpiderSummary:
     return {
         "name": spider.name,
         "description": version.description,
@@ -32,83 +36,109 @@ def _summary(spider: Spider, version: Version) -> dict[str, Any]:
     }
 
 
-def _whole(version: Version) -> dict[str, Any]:
-    rules = {"rules": parse_yaml(version.text).data, "yaml": version.text}
-    return _summary(version.spider, version) | rules | ({"notes": version.notes} if version.notes else {})
+def _whole(version: Version) -> WholeSpider:
+    shown: Json = {
+        **_summary(version.spider, version),
+        "rules": parse_yaml(version.text).data,
+        "yaml": version.text,
+    }
+    return cast(WholeSpider, shown | ({"notes": version.notes} if version.notes else {}))
 
 
-def rules_text(body: dict[str, Any]) -> str:
-    if "rules" not in body:
-        raise BadInput("rules", 'The rules are missing. Send {"rules": {...}} or {"rules": "yaml text"}.')
+def rules_text(body: shapes.WithRules) -> str:
     return body["rules"] if isinstance(body["rules"], str) else dump_yaml(body["rules"])
 
 
 class SpiderList(APIView):
-    def get(self, request: Request) -> Response:
+    @call("listSpiders")
+    def get(self, request: Request, query: shapes.SpiderSearch) -> Listing[SpiderSummary]:
+        """List the spiders."""
+
         def fetch(limit: int) -> list[tuple[Spider, Version]]:
-            after = id_cursor(request.GET, default=0)
-            spiders = list(services.server_spiders().filter(pk__gt=after).order_by("pk")[:limit])
+            named = services.server_spiders().filter(name__icontains=query.get("q", ""))
+            spiders = list(named.filter(pk__gt=id_cursor(request.GET, default=0)).order_by("pk")[:limit])
             versions = services.latest_versions(spiders)
             return [(spider, versions[spider.pk]) for spider in spiders if spider.pk in versions]
 
-        return paged(request, fetch, lambda pair: pair[0].pk, lambda pair: _summary(*pair))
+        return listing(request, fetch, lambda pair: pair[0].pk, lambda pair: _summary(*pair))
 
-    def post(self, request: Request) -> Response:
-        body, user = body_of(request, rules=(dict, str), note=str), cast(User, request.user)
-        return Response(_whole(services.save_spider(rules_text(body), user, note=body.get("note", ""))), 201)
+    @call("createSpider", status=201)
+    def post(self, request: Request, body: SpiderChange) -> WholeSpider:
+        """Create a spider. Its name is the one in its rules."""
+        return _whole(services.save_spider(rules_text(body), cast(User, request.user), note=body.get("note", "")))
 
 
 class SpiderDetail(APIView):
-    def get(self, request: Request, name: str) -> Response:
-        return Response(_whole(spider_or_404(name).latest_version()))
+    @call("getSpider")
+    def get(self, request: Request, name: str) -> WholeSpider:
+        """Read a spider and its rules."""
+        return _whole(spider_or_404(name).latest_version())
 
-    def put(self, request: Request, name: str) -> Response:
-        body, user = body_of(request, rules=(dict, str), note=str), cast(User, request.user)
-        saved = services.save_spider(rules_text(body), user, spider_or_404(name), note=body.get("note", ""))
-        return Response(_whole(saved))
+    @call("updateSpider")
+    def put(self, request: Request, name: str, body: SpiderChange) -> WholeSpider:
+        """Save rules as a new version."""
+        user, note = cast(User, request.user), body.get("note", "")
+        return _whole(services.save_spider(rules_text(body), user, spider_or_404(name), note=note))
 
-    def delete(self, request: Request, name: str) -> Response:
+    @call("deleteSpider", headers={"Dropped-Deliveries": "How many of its deliveries had not arrived."})
+    def delete(self, request: Request, name: str) -> None:
+        """Delete a spider, with its runs and items."""
         unsent = (spider := spider_or_404(name)).deliveries.unsent().count()
         delete_spider(spider)
         if unsent:
             logger.warning("%s was deleted with %d deliveries that had not arrived.", name, unsent)
-        return Response(status=204, headers={"Dropped-Deliveries": str(unsent)})
+        self.headers["Dropped-Deliveries"] = str(unsent)
+
+
+class DemoSpider(APIView):
+    @call("createDemoSpider", status=201)
+    def post(self, request: Request) -> WholeSpider:
+        """Create the spider of the built-in demo shop, unless it is there."""
+        return _whole(services.ensure_demo_spider(cast(User, request.user)).latest_version())
 
 
 class Preview(APIView):
-    def post(self, request: Request) -> Response:
-        body = body_of(request, rules=(dict, str), params=dict)
+    @call("previewRules", fetches=True)
+    def post(self, request: Request, body: shapes.PreviewRequest) -> shapes.FirstPage:
+        """Try rules on their first page. Five of its links are opened, and nothing is saved."""
         plans = load_rules(rules_text(body)).plans(body.get("params", {}))
-        return Response(previews.preview_plans(plans).as_json())
+        return cast(shapes.FirstPage, previews.preview_plans(plans).as_json())
 
 
 class Suggest(APIView):
-    def post(self, request: Request) -> Response:
-        body = body_of(request, url=str, example=str)
-        url = proposing.typed_url(body.get("url", ""))
+    @call("suggestRules", fetches=True)
+    def post(self, request: Request, body: shapes.SuggestRequest) -> shapes.Suggestion:
+        """Suggest rules for a page's main list."""
+        url = proposing.typed_url(body["url"])
         rules, suggestion, found = proposing.propose_for_site(url, previews.fetching_once(), body.get("example"))
-        faster = found and {"note": found.advice, "rules": found.rules, "yaml": dump_yaml(found.rules)}
-        proposals = list(map(vars, suggestion.proposals))
-        return Response({"rules": rules, "yaml": dump_yaml(rules), "proposals": proposals, "faster": faster})
+        return {
+            "rules": rules,
+            "yaml": dump_yaml(rules),
+            "proposals": suggestion.proposals,
+            "faster": {"note": found.advice, "rules": found.rules, "yaml": dump_yaml(found.rules)} if found else None,
+        }
 
 
 class Import(APIView):
-    def post(self, request: Request) -> Response:
-        body = body_of(request, text=str, url=str)
+    @call("importRules")
+    def post(self, request: Request, body: shapes.ImportRequest) -> shapes.ImportedRules:
+        """Turn another tool's text into rules."""
         try:
-            imported = import_rules(
-                body.get("text", ""), url=proposing.typed_url(body["url"]) if "url" in body else None
-            )
+            made = import_rules(body["text"], url=proposing.typed_url(body["url"]) if "url" in body else None)
         except NotImportable as error:
             raise BadInput("text", str(error)) from error
-        return Response(vars(imported) | {"yaml": dump_yaml(imported.rules)})
+        return {"kind": made.kind, "rules": made.rules, "left_out": made.left_out, "yaml": dump_yaml(made.rules)}
 
 
 class SpiderExport(APIView):
-    def get(self, request: Request, name: str) -> Response:
-        return Response({"yaml": without_secrets(spider_or_404(name).latest_version().text)})
+    @call("exportSpider")
+    def get(self, request: Request, name: str) -> shapes.ExportedRules:
+        """Export a spider's rules, without secrets."""
+        return {"yaml": without_secrets(spider_or_404(name).latest_version().text)}
 
 
 class RulesSchema(APIView):
-    def get(self, request: Request) -> Response:
-        return Response(Rules.model_json_schema())
+    @call("getRulesSchema")
+    def get(self, request: Request) -> Json:
+        """Read the rules' JSON Schema."""
+        return Rules.model_json_schema()

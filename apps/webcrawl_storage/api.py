@@ -1,12 +1,19 @@
-from typing import Any
+from datetime import datetime
+from typing import Annotated
 
-from django.http import StreamingHttpResponse
+from django.http import HttpResponseBase
 from rest_framework.request import Request
-from rest_framework.response import Response
 from rest_framework.views import APIView
 
-from webcrawl.web.api import body_of, paged
-from webcrawl.web.query import id_cursor
+from webcrawl.web.calls import by_id, call
+from webcrawl.web.shapes import (
+    Answer,
+    Body,
+    Listing,
+    Media,
+    ignoring,
+    picked,
+)
 from webcrawl_items.downloads import warc_response
 from webcrawl_runs.lookups import run_or_404
 from webcrawl_storage.disk import disk_use
@@ -15,35 +22,67 @@ from webcrawl_storage.models import Remains, Usage
 from webcrawl_storage.usage import cached_bytes
 
 
-def _as_json(usage: Usage) -> dict[str, Any]:
-    figures = {name: getattr(usage, name) for name in ("total_bytes", *Usage.PARTS, "stored_pages", "measured_at")}
-    return {"spider": usage.spider.name, "from_command": bool(usage.spider.file), **figures}
+class StorageUse(Answer):
+    page_cache_gb: float
+    keep_pages_days: int
+    page_cache_bytes: int
+    database_bytes: int
+    free_bytes: int | None
+    deleting: bool
+    """Deleted spiders or runs are still being cleared away."""
+
+
+@ignoring(StorageUse)
+class StorageLimits(Body, total=False):
+    page_cache_gb: float
+    keep_pages_days: int
+
+
+class SpiderUse(Answer):
+    spider: str
+    from_command: bool
+    """It belongs to `webcrawl crawl`."""
+    total_bytes: int
+    item_bytes: int
+    dataset_bytes: int
+    file_bytes: int
+    page_cache_bytes: int
+    run_bytes: int
+    stored_pages: int
+    measured_at: datetime
+
+
+def _spider_use(usage: Usage) -> SpiderUse:
+    return picked(SpiderUse, usage, spider=usage.spider.name, from_command=bool(usage.spider.file))
+
+
+def _storage_use() -> StorageUse:
+    figures = {"page_cache_bytes": cached_bytes(), **vars(disk_use())}
+    return picked(StorageUse, current_limits(), **figures, deleting=Remains.objects.exists())
 
 
 class Storage(APIView):
-    def get(self, request: Request) -> Response:
-        limits = current_limits()
-        return Response(
-            {
-                "page_cache_gb": limits.page_cache_gb,
-                "keep_pages_days": limits.keep_pages_days,
-                "page_cache_bytes": cached_bytes(),
-                **vars(disk_use()),
-                "deleting": Remains.objects.exists(),
-            }
-        )
+    @call("getStorage")
+    def get(self, request: Request) -> StorageUse:
+        """Read the storage limits and the space in use."""
+        return _storage_use()
 
-    def patch(self, request: Request) -> Response:
-        set_limits(**body_of(request, page_cache_gb=float, keep_pages_days=int))
-        return self.get(request)
+    @call("updateStorageLimits")
+    def patch(self, request: Request, body: StorageLimits) -> StorageUse:
+        """Change the storage limits."""
+        set_limits(**body)
+        return _storage_use()
 
 
 class SpiderStorage(APIView):
-    def get(self, request: Request) -> Response:
-        found = Usage.objects.filter(pk__gt=id_cursor(request.GET, default=0)).select_related("spider").order_by("pk")
-        return paged(request, lambda limit: list(found[:limit]), lambda usage: usage.pk, _as_json)
+    @call("listSpiderStorage")
+    def get(self, request: Request) -> Listing[SpiderUse]:
+        """List the space that each spider uses."""
+        return by_id(request, Usage.objects.select_related("spider"), _spider_use)
 
 
 class RunWarc(APIView):
-    def get(self, request: Request, run_id: int) -> StreamingHttpResponse:
+    @call("downloadWarc")
+    def get(self, request: Request, run_id: int) -> Annotated[HttpResponseBase, Media("application/gzip")]:
+        """Download a run's stored pages as a WARC file."""
         return warc_response(run_or_404(run_id))

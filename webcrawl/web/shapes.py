@@ -3,11 +3,12 @@
 A docstring under a key describes it in the document. A class's name is its name there, so no two may share one.
 """
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass
-from typing import Annotated, Any, Generic, TypeVar, get_type_hints
+from typing import Annotated, Any, Generic, NotRequired, Required, TypeVar, cast, get_type_hints
 
-from pydantic import ConfigDict, Field, WithJsonSchema, with_config
+from pydantic import BaseModel, ConfigDict, Field, GetPydanticSchema, WithJsonSchema, with_config
+from pydantic_core import core_schema
 from typing_extensions import TypedDict
 
 T = TypeVar("T")
@@ -42,11 +43,23 @@ def ignoring(answer: type) -> Callable[[T], T]:
     return mark
 
 
-@dataclass(frozen=True)
 class Media:
     """For an answer that is not JSON: `Annotated[HttpResponseBase, Media("text/csv")]`."""
 
-    type: str
+    def __init__(self, *types: str) -> None:
+        self.types = [one.partition(";")[0] for one in types]
+
+
+@dataclass(frozen=True)
+class Only:
+    """Marks a key of a query that counts only on the routes with this path argument."""
+
+    argument: str
+
+
+def one_of(choices: Iterable[str]) -> GetPydanticSchema:
+    """`Annotated[str, one_of(REGISTRY)]` is a `Literal` that follows the registry."""
+    return GetPydanticSchema(lambda *_: core_schema.literal_schema(list(map(str, choices))))
 
 
 class Paging(Query, total=False):
@@ -78,3 +91,28 @@ class Error(Answer):
 class Outcome(Answer):
     ok: bool
     message: str
+
+
+def outcome(is_ok: bool, message: str) -> Outcome:
+    return {"ok": is_ok, "message": message}
+
+
+def picked(shape: type[T], source: object, /, **given: Any) -> T:
+    """An answer whose required keys, apart from those given, are the source's attributes."""
+    required = cast(Any, shape).__required_keys__
+    keys = (key for key in shape.__annotations__ if key in given or key in required)
+    return cast(T, {key: given[key] if key in given else getattr(source, key) for key in keys})
+
+
+def body_with(name: str, keys: Json) -> Any:
+    """A body whose keys are known only when the program runs."""
+    return with_config(ConfigDict(extra="forbid", strict=True))(cast(Any, TypedDict)(name, keys))
+
+
+def like_model(name: str, model: type[BaseModel]) -> Any:
+    """A body with the keys of a section of the rules. `load_rules` checks the values, once they are in their place."""
+    keys: Json = {}
+    for key, schema in model.model_json_schema()["properties"].items():
+        presence: Any = Required if model.model_fields[key].is_required() else NotRequired
+        keys[key] = presence[Annotated[Any, WithJsonSchema(schema)]]
+    return body_with(name, keys)

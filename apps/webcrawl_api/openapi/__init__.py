@@ -1,0 +1,1 @@
+"""The OpenAPI document, made from the calls as they are declared."""
