@@ -10,6 +10,7 @@ boot.set_up()
 
 # These import models. The routes load now so that the first visitor does not wait for them.
 import webcrawl.urls  # noqa: E402, F401
+from webcrawl_api.waiting import Waits  # noqa: E402
 from webcrawl_monitoring.views.wall import WallConsumer  # noqa: E402
 from webcrawl_runs.consumers import RunConsumer  # noqa: E402
 
@@ -24,4 +25,6 @@ sockets = [
     re_path(r"^ws/wall/$", WallConsumer.as_asgi()),
     re_path("", Refuse.as_asgi()),
 ]
-application = ProtocolTypeRouter({"http": get_asgi_application(), "websocket": AuthMiddlewareStack(URLRouter(sockets))})
+application = ProtocolTypeRouter(
+    {"http": Waits(get_asgi_application()), "websocket": AuthMiddlewareStack(URLRouter(sockets))}
+)

@@ -57,6 +57,7 @@ api = [
     path("spiders/<name:name>/export/", spiders_api.SpiderExport.as_view()),
     path("spiders/<name:name>/sign-in/", site_sign_in.SignIn.as_view()),
     path("spiders/<name:name>/sign-in/test/", site_sign_in.SignInTest.as_view()),
+    path("demo-spider/", spiders_api.DemoSpider.as_view()),
     path("suggest/", spiders_api.Suggest.as_view()),
     path("import/", spiders_api.Import.as_view()),
     path("preview/", spiders_api.Preview.as_view()),
@@ -64,6 +65,7 @@ api = [
     path("runs/", runs_api.RunList.as_view()),
     path("runs/<id:run_id>/", runs_api.RunDetail.as_view()),
     path("runs/<id:run_id>/pages/", runs_api.RunPages.as_view()),
+    path("runs/<id:run_id>/pages/<id:page_id>/source/", runs_api.PageSource.as_view()),
     path("runs/<id:run_id>/log/", runs_api.RunLog.as_view()),
     path("runs/<id:run_id>/<slug:action>/", runs_api.RunControl.as_view()),
 ]

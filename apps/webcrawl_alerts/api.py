@@ -6,12 +6,7 @@ from rest_framework.views import APIView
 
 from webcrawl.web.calls import by_id, call
 from webcrawl.web.query import BadInput
-from webcrawl.web.shapes import (
-    Listing,
-    Outcome,
-    outcome,
-    picked,
-)
+from webcrawl.web.shapes import Listing, Outcome, outcome, picked
 from webcrawl_accounts.models import User
 from webcrawl_alerts import alerts, channels, muting, shapes
 from webcrawl_alerts.lookups import alert_or_404, alerts_of, channel_or_404, incident_or_404, incidents_of, origin_of

@@ -3,17 +3,9 @@
 from datetime import datetime
 from typing import TYPE_CHECKING, Annotated, Literal, NotRequired
 
-from webcrawl.web.shapes import (
-    Answer,
-    Body,
-    Json,
-    Query,
-    body_with,
-    ignoring,
-    one_of,
-)
-from webcrawl_alerts.alerts import SEVERITIES, TESTS, UNITS, WHEN
-from webcrawl_alerts.matching import Match
+from webcrawl.web.shapes import Answer, Body, Json, Query, body_with, ignoring, one_of
+from webcrawl_alerts.matching import TESTS, UNITS, WHEN, Match
+from webcrawl_alerts.models import SEVERITIES
 from webcrawl_alerts.muting import BUILT_IN
 from webcrawl_alerts.transports import TRANSPORTS
 

@@ -8,6 +8,7 @@ from django.conf import settings
 from django.db import Error, connection
 
 from webcrawl_alerts.upkeep import prune_alerts, start_alert_work, watch_troubles
+from webcrawl_api.pruning import prune_keyed_calls
 from webcrawl_crawling.claiming import any_due, due_runs
 from webcrawl_crawling.recovery import recover
 from webcrawl_deliveries.pruning import prune_deliveries
@@ -56,6 +57,7 @@ def scheduler() -> Ticker:
     )
     monitoring: dict[Callable[[], None], float] = {Watcher().take_readings: READ_SECONDS, prune_totals: 3600}
     monitoring |= {watch_troubles: 3, start_alert_work: 1.5, prune_alerts: 60, prune_deliveries: 600}
+    monitoring |= {prune_keyed_calls: 60}
     return Ticker({note_pulse: 4, **every_tick, **monitoring, prune_nodes: 60, prune_budgets: 60, tidy_storage: 60})
 
 

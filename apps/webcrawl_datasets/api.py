@@ -7,11 +7,7 @@ from rest_framework.views import APIView
 
 from webcrawl.web.calls import by_id, call, listing
 from webcrawl.web.query import bytes_cursor
-from webcrawl.web.shapes import (
-    Json,
-    Listing,
-    picked,
-)
+from webcrawl.web.shapes import Json, Listing, picked
 from webcrawl_datasets import differences, shapes
 from webcrawl_datasets.browsing import finding, lookups, records
 from webcrawl_datasets.browsing.cursors import cursor_of
@@ -95,7 +91,7 @@ class Item(APIView):
         """Read one of a {owner}'s items, with its last 200 changes."""
         table = lookups.table_of(request.GET, **which)
         life = records.life_of(table, row := lookups.row_or_404(table, item))
-        shown: shapes.ItemLife = {  # type: ignore[typeddict-item]  # `source` may follow.
+        shown: Json = {
             **_item(table, row, row.data),
             "first_seen_at": _time(life.first_seen_at),
             "last_seen_at": _time(life.last_seen_at),
@@ -110,7 +106,7 @@ class Item(APIView):
                 "fetched_at": _time(response.fetched_at) if response else None,
                 "note": origin.note or None,
             }
-        return shown
+        return cast(shapes.ItemLife, shown)
 
 
 class Updates(APIView):

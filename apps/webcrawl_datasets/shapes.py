@@ -5,13 +5,7 @@ from typing import Annotated, Any, NotRequired
 
 from typing_extensions import TypedDict
 
-from webcrawl.web.shapes import (
-    Answer,
-    Json,
-    Only,
-    Query,
-    one_of,
-)
+from webcrawl.web.shapes import Answer, Json, Only, Query, one_of
 from webcrawl_datasets.differences import KINDS
 from webcrawl_items.exports import FORMATS
 

@@ -6,13 +6,7 @@ from rest_framework.views import APIView
 from webcrawl.rules.schema.output import Output
 from webcrawl.web.calls import by_id, by_place, call, listing
 from webcrawl.web.query import BadInput
-from webcrawl.web.shapes import (
-    Listing,
-    Outcome,
-    one_of,
-    outcome,
-    picked,
-)
+from webcrawl.web.shapes import Listing, Outcome, one_of, outcome, picked
 from webcrawl_accounts.models import User
 from webcrawl_accounts.secrets import MASK
 from webcrawl_deliveries import destinations, outbox, outputs, shapes

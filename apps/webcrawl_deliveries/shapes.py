@@ -4,15 +4,7 @@ from datetime import datetime
 from typing import TYPE_CHECKING, Annotated, Any, NotRequired
 
 from webcrawl.rules.schema.output import Output
-from webcrawl.web.shapes import (
-    Answer,
-    Body,
-    Json,
-    Query,
-    ignoring,
-    like_model,
-    one_of,
-)
+from webcrawl.web.shapes import Answer, Body, Json, Query, ignoring, like_model, one_of
 from webcrawl_deliveries.models import Delivery
 
 DeliveryState = Annotated[str, one_of(Delivery.State.values)]

@@ -7,13 +7,7 @@ from webcrawl.rules.templates.catalog import Template
 from webcrawl.rules.yaml_text import dump_yaml, parse_yaml
 from webcrawl.web.calls import by_place, call
 from webcrawl.web.query import BadInput
-from webcrawl.web.shapes import (
-    Answer,
-    Body,
-    Json,
-    Listing,
-    picked,
-)
+from webcrawl.web.shapes import Answer, Body, Json, Listing, picked
 from webcrawl_accounts.models import User
 from webcrawl_gallery import services
 from webcrawl_gallery.lookups import all_templates, template_or_404

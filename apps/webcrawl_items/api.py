@@ -6,9 +6,7 @@ from rest_framework.views import APIView
 
 from webcrawl.rules.files import PICTURES
 from webcrawl.web.calls import call
-from webcrawl.web.shapes import (
-    Media,
-)
+from webcrawl.web.shapes import Media
 from webcrawl_items.downloads import file_response
 
 CrawledFile = Annotated[HttpResponseBase, Media("application/octet-stream", *sorted(PICTURES))]

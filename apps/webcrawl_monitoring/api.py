@@ -8,14 +8,7 @@ from rest_framework.views import APIView
 
 from webcrawl.web.calls import by_place, call, listing
 from webcrawl.web.query import MAX_ID, id_cursor
-from webcrawl.web.shapes import (
-    Answer,
-    Json,
-    Listing,
-    Query,
-    one_of,
-    picked,
-)
+from webcrawl.web.shapes import Answer, Json, Listing, Query, one_of, picked
 from webcrawl_monitoring import cluster, overview, trends
 from webcrawl_monitoring.cluster import NodeState
 from webcrawl_monitoring.metrics import Metrics

@@ -1,13 +1,11 @@
 from typing import cast
+
 from rest_framework.request import Request
 from rest_framework.views import APIView
 
 from webcrawl.web.calls import by_id, call, listing
 from webcrawl.web.query import BadInput
-from webcrawl.web.shapes import (
-    Listing,
-    picked,
-)
+from webcrawl.web.shapes import Listing, picked
 from webcrawl_network import agents, api_shapes, services, shapes
 from webcrawl_network.api_shapes import (
     AgentPoolChange,

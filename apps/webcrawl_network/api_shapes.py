@@ -3,14 +3,8 @@
 from datetime import datetime
 from typing import Annotated, Literal, NotRequired
 
-from webcrawl.engine.proxies import SCHEMES
-from webcrawl.web.shapes import (
-    Answer,
-    Body,
-    Query,
-    ignoring,
-    one_of,
-)
+from webcrawl.web.shapes import Answer, Body, Query, ignoring, one_of
+from webcrawl_network.spellings import SCHEMES
 
 FILTERS = ("usable", "down", "banned")
 Lines = str | list[str]

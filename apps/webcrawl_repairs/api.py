@@ -1,23 +1,18 @@
-from typing import cast
+from typing import Annotated, cast
 
+from django.http import Http404, HttpResponseBase
 from rest_framework.request import Request
 from rest_framework.views import APIView
 
 from webcrawl.rules.repair.outcome import Mend, Refusal
 from webcrawl.web.calls import call
-from webcrawl.web.shapes import (
-    Answer,
-    Body,
-)
+from webcrawl.web.shapes import Answer, Body, Media, one_of
 from webcrawl_accounts.models import User
-from typing import Annotated
-from django.http import Http404, HttpResponseBase
-from webcrawl.web.shapes import Media
-from webcrawl_runs.models import Page
-from webcrawl_runs.views import page_source
 from webcrawl_repairs import services
 from webcrawl_runs.lookups import run_or_404
+from webcrawl_runs.models import Page
 from webcrawl_runs.shapes import ShownRun, run_as_json
+from webcrawl_runs.views import page_source
 
 
 class ProposedRepair(Answer):
@@ -35,12 +30,14 @@ class ChosenRepair(Body, total=False):
 
 
 class Evidence(APIView):
-    @call("getEvidence")
-    def get(self, request: Request, run_id: int, side: str) -> Annotated[HttpResponseBase, Media("text/plain")]:
-        """Read the stored page that shows why a run was held. The sides are `before` and `after`."""
+    @call("getEvidence{Action}")
+    def get(
+        self, request: Request, run_id: int, side: Annotated[str, one_of(("before", "after"))]
+    ) -> Annotated[HttpResponseBase, Media("text/plain")]:
+        """Read a page from {action} a site broke. `after` is the held run's, and `before` the last good run's."""
         page = Page.objects.filter(pk=run_or_404(run_id).report.evidence.get(side, 0)).first()
         if page is None:
-            raise Http404(f"Run {run_id} has no such page as evidence. The sides are before and after.")
+            raise Http404(f"Run {run_id} has no such page as evidence.")
         return page_source(request, page.run_id, page.pk)
 
 

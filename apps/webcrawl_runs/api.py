@@ -7,11 +7,7 @@ from rest_framework.views import APIView
 
 from webcrawl.web.calls import by_id, call, listing
 from webcrawl.web.query import MAX_ID, id_cursor
-from webcrawl.web.shapes import (
-    Listing,
-    Media,
-    one_of,
-)
+from webcrawl.web.shapes import Listing, Media, one_of
 from webcrawl_accounts.models import User
 from webcrawl_crawling.controls import CONTROLS
 from webcrawl_crawling.deleting import delete_runs

@@ -3,13 +3,7 @@
 from datetime import UTC, datetime
 from typing import Annotated, cast
 
-from webcrawl.web.shapes import (
-    Answer,
-    Body,
-    Json,
-    Query,
-    one_of,
-)
+from webcrawl.web.shapes import Answer, Body, Json, Query, one_of
 from webcrawl_runs.models import Page, Run
 from webcrawl_runs.pages import SHOWN_STATES
 from webcrawl_spiders.shapes import FieldFill

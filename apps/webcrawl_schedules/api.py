@@ -7,10 +7,7 @@ from rest_framework.views import APIView
 from webcrawl.rules.errors import excerpt
 from webcrawl.web.calls import by_id, call, listing
 from webcrawl.web.query import MAX_ID, BadInput, id_cursor
-from webcrawl.web.shapes import (
-    Listing,
-    picked,
-)
+from webcrawl.web.shapes import Listing, picked
 from webcrawl_schedules import history, services
 from webcrawl_schedules.lookups import schedule_or_404
 from webcrawl_schedules.models import SHOWN_TIMES, Firing, Schedule

@@ -3,14 +3,7 @@
 from datetime import datetime
 from typing import Annotated
 
-from webcrawl.web.shapes import (
-    Answer,
-    Body,
-    Json,
-    Query,
-    ignoring,
-    one_of,
-)
+from webcrawl.web.shapes import Answer, Body, Json, Query, ignoring, one_of
 
 
 class ScheduleTimes(Answer):

@@ -12,10 +12,7 @@ from webcrawl.rules.schema import Rules
 from webcrawl.rules.yaml_text import dump_yaml, parse_yaml
 from webcrawl.web.calls import call, listing
 from webcrawl.web.query import BadInput, id_cursor
-from webcrawl.web.shapes import (
-    Json,
-    Listing,
-)
+from webcrawl.web.shapes import Json, Listing
 from webcrawl_accounts.models import User
 from webcrawl_crawling.deleting import delete_spider
 from webcrawl_spiders import previews, services, shapes

@@ -4,13 +4,7 @@ from datetime import datetime
 from typing import NotRequired
 
 from webcrawl.rules.suggest.proposals import Proposal
-from webcrawl.web.shapes import (
-    Answer,
-    Body,
-    Json,
-    Query,
-    RulesObject,
-)
+from webcrawl.web.shapes import Answer, Body, Json, Query, RulesObject
 
 
 class SpiderSummary(Answer):

@@ -6,14 +6,7 @@ from rest_framework.request import Request
 from rest_framework.views import APIView
 
 from webcrawl.web.calls import by_id, call
-from webcrawl.web.shapes import (
-    Answer,
-    Body,
-    Listing,
-    Media,
-    ignoring,
-    picked,
-)
+from webcrawl.web.shapes import Answer, Body, Listing, Media, ignoring, picked
 from webcrawl_items.downloads import warc_response
 from webcrawl_runs.lookups import run_or_404
 from webcrawl_storage.disk import disk_use

@@ -6,9 +6,7 @@ from rest_framework.views import APIView
 from webcrawl.rules.redacting import without_secrets
 from webcrawl.web.calls import call, listing
 from webcrawl.web.query import MAX_ID, BadInput, id_cursor
-from webcrawl.web.shapes import (
-    Listing,
-)
+from webcrawl.web.shapes import Listing
 from webcrawl_accounts.models import User
 from webcrawl_runs.shapes import run_as_json
 from webcrawl_spiders.api import rules_text

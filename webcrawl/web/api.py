@@ -18,8 +18,8 @@ from rest_framework.utils.urls import replace_query_param
 from webcrawl.errors import Conflict
 from webcrawl.rules.errors import ConversionError, PageError, RulesError, suggest_name
 from webcrawl.rules.values import clean
-from webcrawl.web.rates import TooOften
 from webcrawl.web.query import BadInput, number
+from webcrawl.web.rates import TooOften
 
 T = TypeVar("T")
 MAX_BODY_BYTES = 10_000_000
@@ -97,7 +97,7 @@ def handle_exception(error: Exception, context: dict[str, Any]) -> Response | No
         return Response(error_body(str(error)), 429, headers={"Retry-After": str(error.seconds)})
     if isinstance(error, exceptions.MethodNotAllowed):
         methods = ", ".join(one for one in context["view"].allowed_methods if one not in ("HEAD", "OPTIONS"))
-        return Response(error_body(f"This address takes {methods}."), 405)
+        return Response(error_body(f"{context['request'].method} is not allowed here. Use {methods}."), 405)
     if isinstance(error, PageError):
         return Response(error_body(error.message, "source"), 422)
     if isinstance(error, PermissionDenied):

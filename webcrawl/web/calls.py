@@ -15,12 +15,12 @@ from typing import Annotated, Any, Literal, TypeVar, cast, get_origin, get_type_
 
 from django.http import Http404, HttpResponseBase
 from django.utils.module_loading import import_string
-from webcrawl.web.holds import Waiting, hold_of
 from rest_framework.request import Request
 from rest_framework.response import Response
 from rest_framework.utils.urls import replace_query_param
 
 from webcrawl.rules.errors import excerpt, suggest_name
+from webcrawl.web.holds import Waiting, hold_of
 from webcrawl.web.inputs import checked_body, checked_query, read_bytes, schema_of
 from webcrawl.web.query import MAX_ID, BadInput, id_cursor
 from webcrawl.web.shapes import Json, Listing, Paging

@@ -54,7 +54,8 @@ def document() -> Json:
 
 def _answers(one: Operation) -> tuple[Any, ...]:
     hint = one.call.hints["return"]
-    return get_args(hint) if get_origin(hint) in (Union, UnionType) else (hint,)
+    unions: tuple[Any, ...] = (Union, UnionType)
+    return get_args(hint) if get_origin(hint) in unions else (hint,)
 
 
 def _media_types(hint: Any) -> list[str]:
@@ -66,7 +67,7 @@ def _is_json(hint: Any) -> bool:
 
 
 def _is_listing(hint: Any) -> bool:
-    return (get_origin(hint) or hint).__dict__.get("__annotations__", {}).keys() >= {"results", "next"}
+    return {"results", "next"} <= set(getattr(get_origin(hint) or hint, "__required_keys__", ()))
 
 
 def _operation(one: Operation, schemas: dict[Any, Json]) -> Json:
@@ -110,9 +111,11 @@ def _query(shape: Any, one: Operation) -> list[Json]:
 
 def _responses(one: Operation, schemas: dict[Any, Json]) -> Json:
     answers, responses = _answers(one), {}
-    content: Json = {_JSON: {"schema": schemas[hint]} for hint in answers if _is_json(hint)}
-    for kind in (kind for hint in answers for kind in _media_types(hint)):
-        content.setdefault(kind, {})
+    content: Json = {}
+    for hint in answers:
+        if _is_json(hint):
+            content[_JSON] = {"schema": schemas[hint]}
+        content |= {kind: {} for kind in _media_types(hint) if kind not in content}
     headers = {name: {"description": about, "schema": {"type": "string"}} for name, about in one.call.headers.items()}
     about = {"headers": headers} if headers else {}
     if content:

@@ -5,11 +5,7 @@ from rest_framework.views import APIView
 
 from webcrawl.rules.schema.auth import Auth
 from webcrawl.web.calls import call
-from webcrawl.web.shapes import (
-    Answer,
-    Json,
-    like_model,
-)
+from webcrawl.web.shapes import Answer, Json, like_model
 from webcrawl_accounts.models import User
 from webcrawl_accounts.secrets import MASK
 from webcrawl_spiders.lookups import spider_or_404
