@@ -90,7 +90,9 @@ def change_secret(secret: Secret, value: str, hosts: Sequence[Any] | None) -> No
 
 def warnings_about(value: str) -> list[str]:
     if 0 < len(_checked_value(value)) < MIN_MASKED:
-        return [f"A value of fewer than {MIN_MASKED} characters is not masked where a site repeats it."]
+        return [
+            f"A value of fewer than {MIN_MASKED} characters is not masked where a site repeats it without its name."
+        ]
     return []
 
 

@@ -39,7 +39,10 @@ def equip(rules: Rules, budget: Account, *, can_wait: bool, rules_file: Path | N
     return Equipment(Guard(settings.ALLOW_NETWORKS), budget, routes, secrets, Hooks(rules.runtime), keyring)
 
 
-def equip_preview(spider: Spider, rules_file: Path | None = None) -> Equipment:
+def preview_budget() -> Account:
     name = f"preview {uuid.uuid4().hex}"
-    budget = Account(shared_broker(), Holder(name, name, _PREVIEW_PRIORITY))
-    return equip(spider.rules, budget, can_wait=False, rules_file=rules_file)
+    return Account(shared_broker(), Holder(name, name, _PREVIEW_PRIORITY))
+
+
+def equip_preview(spider: Spider, rules_file: Path | None = None) -> Equipment:
+    return equip(spider.rules, preview_budget(), can_wait=False, rules_file=rules_file)

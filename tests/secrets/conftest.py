@@ -13,9 +13,9 @@ def api(db):
         if role not in tokens:
             tokens[role] = issue_token(ensure_user(role, role))
         headers = {"Authorization": f"Bearer {tokens[role]}"}
-        response = Client().generic(method, f"/api/v1/{path}", json.dumps(body or {}), headers=headers)
+        response = client.generic(method, f"/api/v1/{path}", json.dumps(body or {}), headers=headers)
         call.answers.append(response.content)
         return response
 
-    tokens, call.answers = {}, []
+    client, tokens, call.answers = Client(), {}, []
     return call

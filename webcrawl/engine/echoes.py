@@ -13,7 +13,7 @@ from webcrawl.rules.markers import MARKER
 from webcrawl.rules.secrets_in_text import is_credential, looks_random
 
 MIN_MASKED = 6
-"""A shorter text is on many pages by chance, and masking it would spoil their data."""
+"""A shorter text is on many pages by chance, and to mask it everywhere would spoil their data."""
 
 _MAX_ESCAPABLE = 2000
 _MARKER = re.compile(MARKER.pattern.encode())
@@ -40,7 +40,19 @@ def _in_base64(value: bytes) -> Iterator[str]:
 
 def mask(content: bytes, markers: Mapping[str, str]) -> bytes:
     """Puts each text's marker in its place. A marker that the site itself spells loses its signature."""
-    content = _MARKER.sub(rb"\1", content)
+    return hide(_MARKER.sub(rb"\1", content), markers)
+
+
+def mask_labelled(content: bytes, label: str, text: str, marker: str) -> bytes:
+    """For a short text: only where it follows its name, as in `pin=1234`. A bare number in JSON must stay one."""
+    value = "".join(map(_spellings, text))
+    pattern = rf'((?i:{re.escape(label)}(?:=|%3D|": ?"|: | ))){value}(?![A-Za-z0-9_]|[.,-][0-9])'
+    start = r"(?:(?<![A-Za-z0-9_])|(?<=%3F)|(?<=%26))"
+    return re.sub((start + pattern).encode("latin-1"), rb"\g<1>" + marker.encode(), content)
+
+
+def hide(content: bytes, markers: Mapping[str, str]) -> bytes:
+    """For content whose markers are ours."""
     found = [
         (start, end, marker)
         for text, marker in markers.items()

@@ -49,15 +49,16 @@ class Guard:
             raise AddressRefused(address[0])
         return socket.socket(family, kind, protocol)
 
-    async def vet(self, name: str) -> bool:
-        """False if the name is unknown here. Raises AddressRefused if any of its addresses is not allowed."""
+    async def vet(self, name: str) -> list[str]:
+        """The name's addresses, IPv4 first, or none if it is unknown here. Raises AddressRefused for any of them."""
         if f".{name}".rstrip(".").endswith(".localhost"):  # Loopback by RFC 6761, though not every resolver says so.
             name = "127.0.0.1"
         try:
             found = await asyncio.get_running_loop().getaddrinfo(name, None, type=socket.SOCK_STREAM)
         except (OSError, UnicodeError):
-            return False
-        for *_, address in found:
-            if not is_allowed(str(address[0]), self.allowed):
-                raise AddressRefused(address[0])
-        return True
+            return []
+        addresses = sorted((str(address[0]) for *_, address in found), key=lambda address: ":" in address)
+        for address in addresses:
+            if not is_allowed(address, self.allowed):
+                raise AddressRefused(address)
+        return addresses

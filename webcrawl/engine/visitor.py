@@ -18,7 +18,7 @@ from webcrawl.engine.hosts import Host
 from webcrawl.engine.journal import Journal
 from webcrawl.engine.retries import retry_after_seconds, status_error
 from webcrawl.engine.robots import TOO_MANY_REDIRECTS, Robots
-from webcrawl.engine.secrets import FillingFetcher
+from webcrawl.engine.secrets import FillingFetcher, SecretFetcher, addressees
 from webcrawl.engine.unpacking import ACCEPTED
 from webcrawl.rules.blocking import BlockTest
 from webcrawl.rules.challenges import blocked_error
@@ -77,11 +77,11 @@ class Visitor:
             visitor.cookies, visitor.http = attendant.wallet, equipment.hooks.around(attendant.wallet.fetcher)
         return visitor
 
-    def as_stranger(self) -> "Visitor":
+    def as_stranger(self, kind: type[SecretFetcher] = FillingFetcher) -> "Visitor":
         """With the same budgets, proxies and connections, but no session and no cookies. It needs no closing."""
         stranger, equipment = copy.copy(self), self.equipment
         stranger.attendant, stranger.cookies = None, Cookies(Journal())
-        stranger.http = equipment.hooks.around(FillingFetcher(self.transport, equipment.secrets.by_name.values()))
+        stranger.http = equipment.hooks.around(kind(self.transport, equipment.secrets.by_name.values()))
         return stranger
 
     async def sign_in(self) -> None:
@@ -178,6 +178,9 @@ class Visitor:
             sent = {name: value for name, value in sent.items() if name in _HARMLESS or name in allowed}
         elif self.attendant:
             sent |= self.attendant.wallet.headers
+            if others := [one for one in addressees(url, sent) if origin_of(one) != origin]:
+                for secret in self.attendant.session.credentials:  # The session is as good as what bought it.
+                    secret.check(others)
         if cookie := self.cookies.header_for(url, sent.get("Cookie", "")):
             sent["Cookie"] = cookie
         return sent
@@ -263,7 +266,7 @@ class Visitor:
         self.agent_chosen_at = time.time()
 
     async def _download_robots(self, url: str) -> bytes:
-        visitor = self.as_stranger() if self.attendant else self
+        visitor = self.as_stranger(SecretFetcher) if self.attendant else self
         return (await visitor.follow(Request(url), obeys_robots=False, is_paced=False)).body
 
 

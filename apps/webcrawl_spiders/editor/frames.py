@@ -15,7 +15,6 @@ from django.utils.crypto import constant_time_compare, salted_hmac
 from django.views.decorators.clickjacking import xframe_options_sameorigin
 from xxhash import xxh3_128_hexdigest
 
-from webcrawl.engine.budgets import Account
 from webcrawl.engine.equipment import Equipment
 from webcrawl.engine.guard import Guard
 from webcrawl.engine.journal import Journal
@@ -33,10 +32,12 @@ from webcrawl.rules.suggest.data_requests import DataRequest, find_data_request
 from webcrawl.rules.suggest.proposals import Suggestion, suggest
 from webcrawl.rules.values import digest, dump_json, load_json
 from webcrawl_network.routes import routes_for
+from webcrawl_spiders.equipping import preview_budget
 from webcrawl_spiders.previews import Recent
 
-# As a browser would load them: at once, and whatever robots.txt says of crawlers.
+# As a browser would load them: as fast as an admin's caps allow, and whatever robots.txt says of crawlers.
 _ASSET_RUNTIME = {"rate_limit": 0, "robots": False, "timeout": 8, "max_body_mb": 5}
+_ASSET_SECONDS = 15
 _ASSET_TYPES = ("image/", "font/", "text/css", "application/font", "application/x-font", "application/octet-stream")
 
 
@@ -167,13 +168,15 @@ def picture(request: HttpRequest) -> HttpResponse:
 
 
 def _fetch(url: str, runtime: Runtime) -> Response:
-    budget = Account()
+    budget = preview_budget()
     routes = routes_for(runtime, budget, can_wait=False, reads_pages=False)
 
     async def visit() -> Response:
         visitor = Visitor({}, set(), runtime, Equipment(Guard(settings.ALLOW_NETWORKS), budget, routes), Journal())
         try:
-            return await visitor.visit(Request(url))
+            return await asyncio.wait_for(visitor.visit(Request(url)), _ASSET_SECONDS)
+        except TimeoutError:
+            raise PageError("Timed out", "The host's limits left no turn for it.") from None
         finally:
             await visitor.close()
 

@@ -5,9 +5,10 @@ from typing import TYPE_CHECKING
 
 from webcrawl import config, keys
 from webcrawl.engine.auth.base import SignInError
-from webcrawl.engine.echoes import mask
+from webcrawl.engine.echoes import forms_of, mask
 from webcrawl.engine.fetchers.base import Answer, Outgoing
 from webcrawl.engine.retries import status_error
+from webcrawl.engine.secrets import addressees
 from webcrawl.rules.errors import PageError, excerpt
 from webcrawl.rules.markers import PLACEHOLDER, marked
 from webcrawl.rules.schema.auth import Auth
@@ -49,16 +50,19 @@ class Errand:
 
     def secret(self, name: str, *urls: str) -> str:
         secret = self.equipment.secrets.by_name[name]
-        if url := next((url for url in urls if not secret.may_go_to(url)), None):
+        reached = (one for url in urls for one in addressees(url, self.visitor.headers_for(url)))
+        if url := next((url for url in reached if not secret.may_go_to(url)), None):
             raise SignInError(
                 f"The secret {name} may not be used for {host_of(url)}. Its hosts are: "
                 f"{', '.join(secret.hosts) or 'none'}. Enter the value again, or ask an admin to add the host."
             )
         return secret.value
 
-    def quote(self, said: str) -> str:
+    def quote(self, url: str, said: str) -> str:
         """A site's own words, for a message."""
-        hidden = mask(said[:5000].encode(errors="replace"), dict.fromkeys(self.revealed, "…")).decode(errors="replace")
+        listed = {secret.value for secret in self.equipment.secrets.by_name.values() if secret.may_go_to(url)}
+        forms = {form: "…" for value in listed | self.revealed for form in forms_of(value)}
+        hidden = mask(said.encode(errors="replace"), forms).decode(errors="replace")[:5000]
         for text in filter(None, self.revealed):  # Also those that are too short to be masked in pages.
             hidden = " ".join("…" if word.strip("'\".,:") == text else word for word in hidden.split())
         return f" It says: {excerpt(clean_text(hidden), 200)}." if hidden else ""

@@ -67,7 +67,9 @@ async def _with_form(errand: Errand) -> Grant:
     if (auth.username and not form.username_field) or (auth.password and not form.password_field):
         raise SignInError("The form has no named box for the user name or the password. Give them under auth.fields.")
     written = {form.username_field: auth.username, form.password_field: auth.password, **auth.fields}
-    typed = {name: errand.reveal(text, form.action) for name, text in written.items() if text is not None}
+    # Start hosts that the session's cookies may reach count too: a session is as good as the password.
+    sharing = [start for start in errand.origins if _may_share_cookies(start, form.action)]
+    typed = {name: errand.reveal(text, form.action, *sharing) for name, text in written.items() if text is not None}
     # Always by POST: in an address, the password would be in the site's logs.
     headers = {"Origin": origin_of(url), "Referer": url}
     url, answer = await errand.ask(form.action, urlencode(form.filled(typed)), headers, home={origin})
@@ -75,9 +77,15 @@ async def _with_form(errand: Errand) -> Grant:
     if sign or answer.status == 401 or (url == form.action and answer.status >= 400):
         raise SignInError(
             f"{host_of(form.action)} refused the user name or password: it {sign or f'answered {answer.status}'}."
-            f"{errand.quote(complaint_in(text_of(answer)))} Check auth.username and auth.password."
+            f"{errand.quote(url, complaint_in(text_of(answer)))} Check auth.username and auth.password."
         )
     return Grant(cookies=errand.visitor.cookies.received, password_field=form.password_field)
+
+
+def _may_share_cookies(one: str, other: str) -> bool:
+    """A cookie knows no ports, and may be set for a whole domain."""
+    first, second = (urlsplit(url).hostname or "" for url in (one, other))
+    return first == second or (not first[-1:].isdigit() and first.split(".")[-2:] == second.split(".")[-2:])
 
 
 METHODS: dict[str, Callable[[Errand], Awaitable[Grant]]] = {

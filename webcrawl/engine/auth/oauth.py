@@ -53,7 +53,7 @@ async def _ask(errand: Errand, url: str, grant: dict[str, str]) -> dict[str, Any
     error = str(data.get("error", ""))
     if error in ("temporarily_unavailable", "server_error", "slow_down"):
         raise PageError(SIGN_IN_IS_DOWN, f"The server answered {error}.", retry=True)
-    said = errand.quote(f"{error} {data.get('error_description', '')}")
+    said = errand.quote(url, f"{error} {data.get('error_description', '')}")
     if error == "invalid_grant" and auth.refresh_token:
         raise SignInError(f"{host_of(url)} refused the refresh token.{said} Put a new one in auth.refresh_token.")
     if error or answer.status in (400, 401, 403):

@@ -47,8 +47,8 @@ class Session:
         self.wallet = wallet
         self.keyring = visitor.equipment.keyring
         written, secrets = auth.model_dump_json(), visitor.equipment.secrets.by_name
-        used = [secrets.get(name) for name in (COOKIE_FILE, *PLACEHOLDER.findall(written))]
-        values = [(one.value, one.hosts) for one in used if one]
+        self.credentials = [secrets[name] for name in (COOKIE_FILE, *PLACEHOLDER.findall(written)) if name in secrets]
+        values = [(one.value, one.hosts) for one in self.credentials]
         self.key = fingerprint(self.keyring.scope, written, values, sorted(origins))
         self.state = State()
         self.failure: SignInError | None = None

@@ -130,9 +130,16 @@ class Relay:
         self.fed_by.add(_endpoint(asked))
         size = len(answer.body) + sum(len(kept.body) for _, kept in self.calls)
         if self.keeps_calls and len(self.calls) < _MAX_CALLS and size <= _CALL_BYTES:
-            response = Response(asked.url, answer.body, "application/json", time.time())
+            response = Response(self.hide(asked.url), answer.body, "application/json", time.time())
             response.link_header = answer.headers.get("Link", "")
-            self.calls.append((Request(asked.url, asked.method, asked.body, asked.headers), response))
+            headers = {name: self.hide(value) for name, value in asked.headers.items()}
+            request = Request(response.url, asked.method, asked.body and self.hide(asked.body), headers)
+            self.calls.append((request, response))
+
+    def hide(self, text: str) -> str:
+        """Takes the session's cookies out of what the page's scripts have made."""
+        attendant = self.visitor.attendant
+        return attendant.wallet.fetcher.hide(self.jar.root, text) if attendant else text
 
 
 def _endpoint(asked: Asked) -> str:

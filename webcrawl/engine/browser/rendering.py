@@ -85,7 +85,7 @@ class Renderer:
             raise PageError("Timed out", message, retry=True) from error
         relay.jar.take_back(outcome.cookies)
         encoding = self.reading.encoding and Document(plain, self.reading).detect_encoding()
-        body = outcome.html.encode(encoding or "utf-8", "xmlcharrefreplace")
+        body = relay.hide(outcome.html).encode(encoding or "utf-8", "xmlcharrefreplace")
         if len(body) > visitor.limit:
             raise too_large(visitor.limit)
         content_type = f"text/html; charset={self.reading.encoding or 'utf-8'}"
@@ -93,7 +93,8 @@ class Renderer:
             error_ = blocked_error(challenge)
             visitor.host(host_of(relay.url)).note_trouble(error_, asked_at=plain.fetched_at, is_retry=False)
             raise error_
-        page = Rendered(outcome.url, body, content_type, time.time(), plain.status, plain.link_header, plain.headers)
+        url = relay.hide(outcome.url)
+        page = Rendered(url, body, content_type, time.time(), plain.status, plain.link_header, plain.headers)
         page.calls, page.failed, page.fed_by = relay.calls, relay.failed, relay.fed_by
         page.was_cut_short = outcome.was_cut_short
         return page

@@ -3,6 +3,8 @@
 import asyncio
 import time
 from dataclasses import replace
+from ssl import SSLContext
+from typing import Any, cast
 
 import aiohttp
 import aiohttp_socks
@@ -70,25 +72,49 @@ class ProxiedFetcher:
     async def _is_known(self, name: str) -> bool:
         until, is_known = self.vetted.get(name, (0.0, False))
         if until < time.time():
-            is_known = await self.guard.vet(name)
+            is_known = bool(await self.guard.vet(name))
             self.vetted[name] = time.time() + (_VETTED_SECONDS if is_known else 1), is_known
         return is_known
 
     def _session(self, proxy: Proxy, is_forwarded: bool) -> aiohttp.ClientSession:
         key = proxy if proxy.is_socks else is_forwarded
         if key not in self.sessions:
-            self.sessions[key] = new_session(_connector(proxy, is_forwarded), connect_seconds=PATIENCE_SECONDS)
+            connector = _connector(proxy, is_forwarded, self.guard)
+            self.sessions[key] = new_session(connector, connect_seconds=PATIENCE_SECONDS)
         return self.sessions[key]
 
 
-def _connector(proxy: Proxy, is_forwarded: bool) -> aiohttp.TCPConnector:
+class _SocksConnector(aiohttp_socks.ProxyConnector):
+    """With a guard, it hands the proxy the very address that was checked. The library would look the name up again."""
+
+    def __init__(self, guard: Guard | None, **options: Any) -> None:
+        super().__init__(**options)
+        self.guard = guard
+
+    async def _connect_via_proxy(
+        self, host: str, port: int, ssl: SSLContext | None = None, timeout: float | None = None
+    ) -> Any:
+        if not self.guard:
+            return await super()._connect_via_proxy(host, port, ssl, timeout)
+        if not (addresses := await self.guard.vet(host)):
+            raise not_found(host)
+        transport, protocol = await super()._connect_via_proxy(addresses[0], port, None, timeout)
+        if not ssl:
+            return transport, protocol
+        secure = await asyncio.get_running_loop().start_tls(transport, protocol, ssl, server_hostname=host)
+        protocol.connection_made(cast(asyncio.Transport, secure))
+        return secure, protocol
+
+
+def _connector(proxy: Proxy, is_forwarded: bool, guard: Guard) -> aiohttp.TCPConnector:
     if proxy.is_socks:
-        return aiohttp_socks.ProxyConnector(
+        return _SocksConnector(
+            guard if proxy.scheme == "socks5" else None,
             host=proxy.host,
             port=proxy.port,
             username=proxy.user,
             password=proxy.password,
-            rdns=proxy.scheme == "socks5h",
+            rdns=True,
             limit=0,
             keepalive_timeout=_IDLE_SECONDS,
         )
