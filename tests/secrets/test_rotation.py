@@ -24,19 +24,10 @@ from webcrawl_storage import reencrypting
 from webcrawl_storage.reencrypting import encrypted_columns, reencrypt, refuse_if_nodes_lag
 
 ROOT = Path(__file__).parents[2]
-WRITERS = {
-    "webcrawl_accounts/secrets.py": ["accounts.Secret.encrypted"],
-    "webcrawl_accounts/site_sessions.py": ["accounts.SiteSession.encrypted"],
-    "webcrawl_alerts/channels.py": ["alerts.Channel.encrypted_settings"],
-    "webcrawl_crawling/memory.py": ["runs.Memory.value"],
-    "webcrawl_deliveries/destinations.py": [
-        "deliveries.Destination.encrypted_uri",
-        "deliveries.Destination.encrypted_secret",
-    ],
-    "webcrawl_network/models.py": ["network.PoolProxy.credentials"],
-    "webcrawl_network/settings.py": ["network.ProxyPool.check_url", "network.ProxyPool.list_url"],
-    "webcrawl_spiders/cookie_files.py": ["accounts.Secret.encrypted"],
-    "webcrawl_spiders/secrets.py": ["accounts.Secret.encrypted"],
+WRITERS_OF_THE_OTHERWISE_NAMED = {
+    "webcrawl_crawling/memory.py",
+    "webcrawl_network/models.py",
+    "webcrawl_network/settings.py",
 }
 
 
@@ -60,10 +51,16 @@ def tokens():
 
 def test_all_code_that_encrypts_writes_to_a_column_that_a_rotation_finds():
     sources = [*(ROOT / "apps").rglob("*.py"), *(ROOT / "webcrawl").rglob("*.py")]
-    writers = {"/".join(file.parts[-2:]) for file in sources if re.search(r"(?<![\w.])encrypt\(", file.read_text())}
-    assert writers - {"db/encryption.py"} == set(WRITERS), "Name the columns that it writes to in WRITERS."
     found = {f"{model._meta.label}.{name}" for model, name in encrypted_columns()}
-    assert found == {name for names in WRITERS.values() for name in names}
+    names = {name for _, name in encrypted_columns() if name.startswith("encrypted")}
+    undeclared = {
+        "/".join(file.parts[-2:])
+        for file in sources
+        for line in re.findall(r".*(?<![\w.])(?<!def )encrypt\(.*", file.read_text())
+        if names.isdisjoint(re.findall(r"\w+", line))
+    }
+    assert undeclared == WRITERS_OF_THE_OTHERWISE_NAMED, "Store it, on that line, in a column named `encrypted…`."
+    assert found >= reencrypting.OTHERWISE_NAMED
 
 
 def test_everything_works_without_the_old_key(site, api, crawl, work, use_keys):

@@ -3,7 +3,7 @@
 import asyncio
 import time
 from dataclasses import replace
-from ssl import SSLContext
+from ssl import SSLContext, SSLError
 from typing import Any, cast
 
 import aiohttp
@@ -141,7 +141,7 @@ def _explain(error: Exception, proxy: Proxy, host: str) -> Exception:
         return _unreached(host, str(error).lower())
     if isinstance(error, aiohttp_socks.ProxyTimeoutError | aiohttp.ConnectionTimeoutError):
         return _unreached(host, f"no connection in {PATIENCE_SECONDS:g} s")
-    return explain(error, host)
+    return explain(error.__cause__ if isinstance(error.__cause__, SSLError) else error, host)
 
 
 def _unreached(host: str, reason: str) -> PageError:
