@@ -6,6 +6,7 @@ x-webcrawl: &webcrawl
   environment:
     WEBCRAWL_DATABASE_URL: postgres://webcrawl:${POSTGRES_PASSWORD:?Run scripts/make-env to make the passwords.}@postgres:5432/webcrawl
     WEBCRAWL_BROKER_URL: redis://:${REDIS_PASSWORD:?Run scripts/make-env to make the passwords.}@redis:6379/0
+    WEBCRAWL_SECRET_KEY_FALLBACKS: ${WEBCRAWL_SECRET_KEY_FALLBACKS:-}
     WEBCRAWL_SECRET_KEY: ${WEBCRAWL_SECRET_KEY:?Run scripts/make-env to make the passwords.}
     WEBCRAWL_ALLOW_NETWORKS: ${WEBCRAWL_ALLOW_NETWORKS:-}
   depends_on:

@@ -4,15 +4,16 @@ import json
 from collections.abc import Callable
 from datetime import timedelta
 
+from django.conf import settings
 from django.db import IntegrityError, transaction
 from django.utils import timezone
-from django.utils.crypto import salted_hmac
 from rest_framework.request import Request
 from rest_framework.response import Response
 
 from webcrawl.config import ConfigError
 from webcrawl.db.encryption import decrypt, encrypt
 from webcrawl.errors import Conflict
+from webcrawl.keys import lasting_digest
 from webcrawl.web.api import DataclassRenderer, error_body
 from webcrawl_api.models import KeyedCall
 
@@ -42,7 +43,7 @@ def once(request: Request, key: str, sent: bytes, answer: Callable[[], Response]
 
 def _digest(data: bytes) -> str:
     """Keyed, since a body may be little more than a password."""
-    return salted_hmac("webcrawl keyed call", data, algorithm="sha256").hexdigest()
+    return lasting_digest(settings.SECRET_KEY, f"keyed call {data.decode('latin-1')}").hex()
 
 
 def _normal(sent: bytes) -> bytes:

@@ -5,13 +5,15 @@ import socket
 from dataclasses import dataclass
 
 import psutil
+from django.conf import settings
 from django.db import transaction
 from django.db.models.functions import Now
 
 from webcrawl import __version__
+from webcrawl.db.encryption import mark_of
 from webcrawl_crawling.crew import in_watch_thread
 from webcrawl_runs.models import Node, Worker
-from webcrawl_runs.nodes import key_mark, sign_off
+from webcrawl_runs.nodes import sign_off
 
 BEAT_SECONDS = 2.0
 
@@ -35,8 +37,9 @@ class Heart:
         node = Node.objects.filter(pk=self.node.id)
         if not node.update(seen_at=Now()):
             about = {"hostname": socket.gethostname(), "pools": self.node.pools, "version": __version__}
+            mark = mark_of(settings.SECRET_KEY)
             Node.objects.bulk_create(
-                [Node(pk=self.node.id, key_mark=key_mark(), started_at=Now(), seen_at=Now(), **about)],
+                [Node(pk=self.node.id, key_mark=mark, started_at=Now(), seen_at=Now(), **about)],
                 ignore_conflicts=True,
             )
         figures = {"cpu_percent": self.process.cpu_percent(), "memory_bytes": self.process.memory_info().rss}

@@ -11,6 +11,7 @@ from tempfile import TemporaryDirectory
 from typing import Any, Protocol
 
 from webcrawl import config
+from webcrawl.disk import writing_to
 from webcrawl.errors import Conflict
 from webcrawl.rules.values import as_text
 from webcrawl_items.listing import item_chunks
@@ -77,7 +78,7 @@ def _parquet(chunks: Chunks, columns: list[str]) -> Iterator[bytes]:
 
 def _through_a_file(write: _FileWriter, chunks: Chunks, columns: list[str]) -> Iterator[bytes]:
     """Gives empty pieces until the file is whole, so that a caller who has lost interest can stop the work."""
-    with TemporaryDirectory(dir=config.scratch()) as folder:
+    with writing_to(config.scratch()), TemporaryDirectory(dir=config.scratch()) as folder:
         file = Path(folder, "export")
         for _ in write(([item.data for item in chunk] for chunk in chunks), columns, file):
             yield b""

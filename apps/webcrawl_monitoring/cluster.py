@@ -7,8 +7,9 @@ from django.db.models import Count
 from django.http import Http404
 
 from webcrawl import __version__
+from webcrawl.db.encryption import current_keys, mark_of
 from webcrawl_runs.models import Node, Run, Shift, Worker
-from webcrawl_runs.nodes import key_mark, live_workers, lost_nodes, workers_by_pool
+from webcrawl_runs.nodes import live_workers, lost_nodes, workers_by_pool
 
 
 @dataclass(frozen=True)
@@ -59,7 +60,7 @@ def _state_of(node: Node, processes: list[Process]) -> NodeState:
         f"{len(processes) - len(live)} of its processes do not answer.": len(live) < len(processes),
         f"It runs another version than this server's {__version__}.": node.version != __version__,
         "Its WEBCRAWL_SECRET_KEY is not this server's, so it cannot read secrets, proxy passwords or other nodes' "
-        "cookies.": node.key_mark != key_mark(),
+        "cookies.": node.key_mark not in map(mark_of, current_keys()),
     }
     return NodeState(
         id=node.pk,

@@ -5,18 +5,12 @@ from datetime import timedelta
 
 from django.db.models import Exists, OuterRef, QuerySet
 from django.db.models.functions import Now
-from django.utils.crypto import salted_hmac
 
 from webcrawl.errors import Conflict
 from webcrawl_runs.models import Node, Pulse, Worker
 
 LOST_AFTER = timedelta(seconds=15)
 FORGOTTEN_AFTER = timedelta(days=1)
-
-
-def key_mark() -> str:
-    """Equal on nodes that have the same secret key."""
-    return salted_hmac("webcrawl node", "", algorithm="sha256").hexdigest()[:16]
 
 
 def live_workers() -> QuerySet[Worker]:

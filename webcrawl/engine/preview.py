@@ -6,6 +6,7 @@ from collections.abc import AsyncIterator, Awaitable, Callable, Sequence
 from contextlib import asynccontextmanager
 from typing import Any, Protocol, cast
 
+from webcrawl.engine.aside import parse_aside
 from webcrawl.engine.equipment import Equipment
 from webcrawl.engine.journal import Journal
 from webcrawl.engine.obtaining import Obtainer
@@ -185,7 +186,7 @@ class _Previewer:
 
     async def _read(self, request: Request) -> Result:
         response = await self.obtain(request)
-        result = self._resolve(self.spider.parse(request, response))
+        result = self._resolve(await parse_aside(self.spider, request, response))
         shown = self.spider.as_shown(request, response) if isinstance(self.spider, RulesSpider) else response
         self.preview.pages.append((request, shown))
         return result

@@ -1,11 +1,14 @@
 """Pages that belong to no app: health, the demo shop, and errors."""
 
+import sys
+
 from django.contrib.auth.decorators import login_not_required
 from django.db import Error, connection
 from django.http import HttpRequest, HttpResponse, JsonResponse
 from django.shortcuts import render
 from django.template.loader import render_to_string
 
+from webcrawl.db.fullness import free_reserve, full_disk
 from webcrawl.demo import shop
 from webcrawl.web.api import error_body
 
@@ -30,7 +33,7 @@ def _error(request: HttpRequest, status: int, title: str, message: str) -> HttpR
     if request.path.startswith("/api/"):
         return JsonResponse(error_body(message), status=status)
     context = {"title": title, "message": message}
-    if status == 500:  # The usual page reads the user from the database, which may be what failed.
+    if status >= 500:  # The usual page reads the user from the database, which may be what failed.
         return HttpResponse(render_to_string("error.html", context), status=status)
     return render(request, "error.html", context, status=status)
 
@@ -58,4 +61,7 @@ def not_found(request: HttpRequest, exception: Exception) -> HttpResponse:
 
 
 def server_error(request: HttpRequest) -> HttpResponse:
+    if disk := full_disk(sys.exception()):
+        free_reserve()
+        return _error(request, 507, "The disk is full", f"{disk} Free some space, then try again.")
     return _error(request, 500, "Something went wrong", "The fault is webcrawl's. The server's log has the details.")

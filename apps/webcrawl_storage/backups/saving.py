@@ -12,6 +12,7 @@ from django.utils import timezone
 
 from webcrawl import __version__, boot
 from webcrawl.db.encryption import mark_of
+from webcrawl.disk import writing_to
 from webcrawl.errors import Conflict
 from webcrawl_storage.backups.archive import SIGNATURE, Header, write_archive
 from webcrawl_storage.backups.tables import kept_tables
@@ -23,7 +24,7 @@ def save_backup(file: Path) -> None:
     _refuse_to_overwrite_other(file)
     handle, draft = mkstemp(prefix=f".{file.name}.", suffix=".part", dir=file.parent)
     try:
-        with os.fdopen(handle, "wb") as stream:
+        with writing_to(file), os.fdopen(handle, "wb") as stream:
             with _snapshot():
                 write_archive(stream, _header(), ((name, table.read()) for name, table in kept_tables().items()))
             stream.flush()
