@@ -24,6 +24,8 @@ class Parser:
     def __init__(self, spider: Spider) -> None:
         self.spider = spider
         self.is_code = bool(spider.rules.python)
+        patience = 1 if WATCHDOG.is_supervised else 10  # A command's run has the loop to itself.
+        self.quick_seconds, self.quick_bytes = QUICK_SECONDS * patience, QUICK_BYTES * patience
         self.quick_steps: set[int] = set()
         self.was_aside = False
         self.held_seconds = 0.0
@@ -37,14 +39,14 @@ class Parser:
             raise self.fatal
         request = page.request
         read = partial(self.spider.parse, request, response)
-        if self.held_seconds > QUICK_SECONDS and WATCHDOG.is_supervised:
+        if self.held_seconds > self.quick_seconds:
             self.held_seconds = 0.0
             await asyncio.sleep(0)
         # A spider's own code must not run twice, so where other runs share the loop it never starts there.
         if self.is_code and not WATCHDOG.is_supervised:
             return self._run_code(read, page, response)
         step = request.meta["step"]
-        if step in self.quick_steps and len(response.body) < QUICK_BYTES and "signpost" not in request.meta:
+        if step in self.quick_steps and len(response.body) < self.quick_bytes and "signpost" not in request.meta:
             try:
                 return self._on_loop(read, page, ON_LOOP_SECONDS)
             except (Overdue, MemoryError):
@@ -57,16 +59,16 @@ class Parser:
         return await self._aside(read, page, response) if self.was_aside else read()
 
     def _on_loop(self, read: Callable[[], Parsed], page: Page, seconds: float) -> Parsed:
-        self.was_aside, began_at = False, time.monotonic()
+        self.was_aside, began_at = False, time.thread_time()  # By the clock, a busy machine makes every page slow.
         WATCHDOG.pages[ON_LOOP], WATCHDOG.minds_memory = page.id or -1, not self.is_code
         try:
-            WATCHDOG.due_at = began_at + seconds
+            WATCHDOG.due_at = time.monotonic() + seconds
             return read()
         finally:
             WATCHDOG.due_at = 0.0
             WATCHDOG.pages[ON_LOOP] = 0
-            self.held_seconds += (took := time.monotonic() - began_at)
-            if took > QUICK_SECONDS:
+            self.held_seconds += (took := time.thread_time() - began_at)
+            if took > self.quick_seconds:
                 self.quick_steps.discard(page.request.meta["step"])
 
     def _run_code(self, read: Callable[[], Parsed], page: Page, response: Response) -> Parsed:
@@ -92,7 +94,7 @@ class Parser:
             if error.cause in (TOO_SLOW, TOO_MUCH_MEMORY):
                 self._count(error)
             raise
-        if took < QUICK_SECONDS and not self.is_code and "signpost" not in page.request.meta:
+        if took < self.quick_seconds and not self.is_code and "signpost" not in page.request.meta:
             self.quick_steps.add(step)
             self.overruns = 0
         return parsed

@@ -75,6 +75,8 @@ class Traps:
             return ""
         if url.count("=") + url.count(",") >= _FILTERS and all(_refines(document.response.url, link) for link in new):
             return FILTERS
+        if self._is_new(("tags", document.response.body.count(b"<"))):  # Far cheaper than the text.
+            return ""
         pictures = [image.attrs.sget("src").rpartition("/")[2] for image in document.root.css("img")]
         if self._is_new((_without_counters(url, is_dated, visible_text(document.root)), *pictures)):
             return ""
