@@ -1,12 +1,14 @@
 """schemathesis, on a real server with real data. FUZZ_EXAMPLES makes it longer."""
 
 import os
+from pathlib import Path
 from urllib.parse import urlsplit
 
 import pytest
 import requests
 import schemathesis
 from hypothesis import HealthCheck, Phase, given, seed, settings
+from hypothesis.configuration import set_hypothesis_home_dir
 from schemathesis.checks import not_a_server_error
 from schemathesis.specs.openapi import checks
 
@@ -14,6 +16,7 @@ from tests.support.install import wait_until
 from tests.support.rules import rules_for
 from tests.support.site import Reply
 
+set_hypothesis_home_dir(Path(__file__).parents[2] / ".tools/hypothesis")
 EXAMPLES = int(os.environ.get("FUZZ_EXAMPLES", "2"))
 CHECKS = [
     not_a_server_error,
@@ -66,8 +69,7 @@ def fill(server, site):
         "item": {"runs": item["id"], "spiders": server.get("spiders/test/items/")["results"][0]["id"]},
         "sha256": item["data"]["file"]["sha256"],
         "delivery_id": file["id"],
-        "user_id": server.api("POST", "users/", {"username": "test"}).json().get("id", 99),
-        "token_id": 99,
+        "token_id": 99,  # Not the one in use.
     }
 
 
@@ -105,7 +107,13 @@ def in_order(schema):
 
 def fuzz(operation, mode, send):
     @seed(8)
-    @settings(max_examples=EXAMPLES, phases=[Phase.generate], deadline=None, suppress_health_check=list(HealthCheck))
+    @settings(
+        max_examples=EXAMPLES,
+        phases=[Phase.generate],
+        database=None,
+        deadline=None,
+        suppress_health_check=list(HealthCheck),
+    )
     @given(operation.as_strategy(generation_mode=mode))
     def each(case):
         send(case)
@@ -134,6 +142,5 @@ def test_generated_calls_meet_no_fault_and_every_answer_is_as_documented(install
     with requests.Session() as session:
         for operation in (operations := in_order(schema)):
             fuzz(operation, schemathesis.GenerationMode.POSITIVE, send)
-    print([one.label for one in operations if one.label not in answered])
     assert len(answered) > 0.7 * len(operations)
     assert "Traceback" not in server.log.read_text()

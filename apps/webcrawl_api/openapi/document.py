@@ -19,6 +19,7 @@ _ARGUMENTS: dict[str, Json] = {
     "id": {"type": "integer", "minimum": 0, "maximum": 10**18 - 1},
     "slug": {"type": "string", "pattern": "^[-a-zA-Z0-9_]+$"},
 }
+_BYTES = {"type": "string", "format": "binary"}
 _NAME = {"type": "string", "minLength": 1}
 _KEY = {
     "name": "Idempotency-Key",
@@ -115,7 +116,7 @@ def _responses(one: Operation, schemas: dict[Any, Json]) -> Json:
     for hint in answers:
         if _is_json(hint):
             content[_JSON] = {"schema": schemas[hint]}
-        content |= {kind: {} for kind in _media_types(hint) if kind not in content}
+        content |= {kind: {"schema": _BYTES} for kind in _media_types(hint) if kind not in content}
     headers = {name: {"description": about, "schema": {"type": "string"}} for name, about in one.call.headers.items()}
     about = {"headers": headers} if headers else {}
     if content:

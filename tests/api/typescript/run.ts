@@ -22,10 +22,11 @@ const { data: run } = await api.POST("/spiders/{name}/runs/", {
   body: { params: { q: "kettle" } },
 });
 const { data: items } = await api.GET("/runs/{run_id}/items/", { params: { path: { run_id: run!.id } } });
+if (typeof items !== "object") throw new Error("Only `format` makes a file of the items.");
 const missing = await api.GET("/spiders/{name}/", { params: { path: { name: "none" } } });
 
 const count: number = run!.counts.items;
-console.log(JSON.stringify([run!.state, count, items!.results.map((item) => item.data), missing.error?.errors.length]));
+console.log(JSON.stringify([run!.state, count, items.results.map((item) => item.data), missing.error?.errors.length]));
 
 // The types must refuse these, or they say nothing.
 export function mistakes() {
