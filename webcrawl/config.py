@@ -39,15 +39,24 @@ def scratch() -> Path:
     return folder
 
 
-def allowed_networks() -> list[IPv4Network | IPv6Network]:
-    names = os.environ.get("WEBCRAWL_ALLOW_NETWORKS", "").replace(",", " ").split()
+def _networks(name: str, default: str = "") -> list[IPv4Network | IPv6Network]:
+    names = (os.environ.get(name) or default).replace(",", " ").split()
     try:
-        return [ip_network(name, strict=False) for name in names]
+        return [ip_network(one, strict=False) for one in names]
     except ValueError as error:
-        raise ConfigError(f"WEBCRAWL_ALLOW_NETWORKS: {error}. List networks like 127.0.0.0/8,10.1.0.0/16.") from error
+        raise ConfigError(f"{name}: {error}. List networks like 127.0.0.0/8,10.1.0.0/16.") from error
 
 
-def _service_url(name: str, schemes: tuple[str, ...], example: str) -> str:
+def allowed_networks() -> list[IPv4Network | IPv6Network]:
+    return _networks("WEBCRAWL_ALLOW_NETWORKS")
+
+
+def trusted_proxies() -> list[str]:
+    """Those whose X-Forwarded-For and X-Forwarded-Proto are believed."""
+    return list(map(str, _networks("WEBCRAWL_TRUSTED_PROXIES", "127.0.0.1,::1")))
+
+
+def service_url(name: str, schemes: tuple[str, ...], example: str) -> str:
     url = os.environ.get(name, "").strip()
     try:
         parts = urlsplit(url)
@@ -60,18 +69,18 @@ def _service_url(name: str, schemes: tuple[str, ...], example: str) -> str:
 
 def broker_url() -> str:
     schemes = ("redis", "rediss", "amqp", "amqps")
-    return _service_url("WEBCRAWL_BROKER_URL", schemes, "redis://:password@host:6379/0 or amqp://user:password@host/")
+    return service_url("WEBCRAWL_BROKER_URL", schemes, "redis://:password@host:6379/0 or amqp://user:password@host/")
 
 
 def queue_url() -> str:
     """The Redis of `queue` sources."""
-    own = _service_url("WEBCRAWL_QUEUE_URL", ("redis", "rediss"), "redis://:password@host:6379/0")
+    own = service_url("WEBCRAWL_QUEUE_URL", ("redis", "rediss"), "redis://:password@host:6379/0")
     return own or (broker if (broker := broker_url()).startswith("redis") else "")
 
 
 def public_url() -> str:
-    """Where people reach this server, for links in messages."""
-    return _service_url("WEBCRAWL_PUBLIC_URL", ("http", "https"), "https://crawl.example.com").rstrip("/")
+    """Where people reach this server, for links. With https, pages and cookies need HTTPS."""
+    return service_url("WEBCRAWL_PUBLIC_URL", ("http", "https"), "https://crawl.example.com").rstrip("/")
 
 
 def chromium() -> str | None:

@@ -3,7 +3,7 @@
 from pathlib import Path
 
 from webcrawl import config, keys
-from webcrawl.web import api_settings
+from webcrawl.web import api_settings, oidc_settings
 
 _PACKAGE = Path(__file__).parent
 # A wheel holds templates/ and static/ inside the package, a checkout beside it.
@@ -16,6 +16,8 @@ SECRET_KEY_FALLBACKS = keys.fallbacks(SECRET_KEY)
 BROKER_URL = config.broker_url()
 QUEUE_URL = config.queue_url()
 PUBLIC_URL = config.public_url()
+TRUSTED_PROXIES = config.trusted_proxies()
+OIDC = oidc_settings.provider()
 DATABASES = {"default": config.database()}
 
 # Nothing is built from the Host header that another person would follow, so any name of this machine works.
@@ -51,7 +53,8 @@ INSTALLED_APPS = [
     *api_settings.APPS,
 ]
 MIDDLEWARE = [
-    "django.middleware.security.SecurityMiddleware",
+    "webcrawl.web.guarding.PageMiddleware",
+    "webcrawl.web.guarding.HttpsMiddleware",
     "servestatic.middleware.ServeStaticMiddleware",
     "django.contrib.sessions.middleware.SessionMiddleware",
     "django.middleware.common.CommonMiddleware",
@@ -90,12 +93,18 @@ AUTH_PASSWORD_VALIDATORS = [
     {"NAME": "django.contrib.auth.password_validation.MinimumLengthValidator"},
     {"NAME": "django.contrib.auth.password_validation.CommonPasswordValidator"},
 ]
-LOGIN_URL = LOGOUT_REDIRECT_URL = "sign-in"
-LOGIN_REDIRECT_URL = "/"
+LOGIN_URL = "sign-in"
 # Browsers share cookies between the ports of a host, so Django's own names would clash with other local apps.
 SESSION_COOKIE_NAME = "webcrawl_session"
 CSRF_COOKIE_NAME = "webcrawl_csrf"
 CSRF_FAILURE_VIEW = "webcrawl.web.views.stale_form"
+
+SECURE_SSL_REDIRECT = SESSION_COOKIE_SECURE = CSRF_COOKIE_SECURE = PUBLIC_URL.lower().startswith("https:")
+# Probes and programs beside the server reach it without the proxy. None of them uses a cookie.
+SECURE_REDIRECT_EXEMPT = ["^(healthz$|metrics$|api/|static/)"]
+SECURE_HSTS_SECONDS = 365 * 24 * 3600 * SECURE_SSL_REDIRECT
+# They ask for HSTS on subdomains and for preloading, which would bind sites that are not ours.
+SILENCED_SYSTEM_CHECKS = ["security.W005", "security.W021"]
 
 REST_FRAMEWORK = api_settings.REST_FRAMEWORK
 

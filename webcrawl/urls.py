@@ -5,7 +5,6 @@ from django.urls.converters import IntConverter, StringConverter
 from django.views.generic import RedirectView
 
 from webcrawl.web import views
-from webcrawl_accounts import views as accounts
 from webcrawl_runs import api as runs_api
 from webcrawl_runs import views as runs
 from webcrawl_spiders import api as spiders_api
@@ -93,9 +92,6 @@ urlpatterns = [
     path("runs/<id:run_id>/pages/<id:page_id>/", runs.page_source, name="page-source"),
     path("runs/<id:run_id>/delete/", runs.delete, name="delete-run"),
     path("runs/<id:run_id>/<slug:action>/", runs.control, name="control"),
-    path("sign-in/", accounts.SignInView.as_view(), name="sign-in"),
-    path("sign-out/", accounts.sign_out, name="sign-out"),
-    path("setup/<str:code>/", accounts.first_admin),
     path("demo/", views.demo_shop, name="demo"),
     path("demo/<str:page>", views.demo_shop),
     path("healthz", views.health),

@@ -1,1 +1,1 @@
-"""Users, their roles and their API tokens."""
+"""Users, their roles and API tokens, the audit log, and secrets."""

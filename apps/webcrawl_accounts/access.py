@@ -1,58 +1,72 @@
-"""Who may do what. Viewers read, editors also change and run spiders, and the rest is for admins."""
+"""Where requests meet the policy, and the audit log. Websockets meet it in `sockets`."""
 
 from typing import Any, cast
 
 from django.core.exceptions import PermissionDenied
-from django.http import HttpRequest
+from django.http import HttpRequest, HttpResponseBase, QueryDict
 from django.utils.deprecation import MiddlewareMixin
 from rest_framework.authentication import BaseAuthentication
 from rest_framework.exceptions import AuthenticationFailed
-from rest_framework.permissions import SAFE_METHODS, BasePermission
+from rest_framework.permissions import BasePermission
 from rest_framework.request import Request
 
-from webcrawl_accounts.models import User
+from webcrawl_accounts import policy
+from webcrawl_accounts.audit import recording
+from webcrawl_accounts.models import Token, User
+from webcrawl_accounts.paths import matches
 from webcrawl_accounts.services import user_for_header
 
-READ_ONLY = "Your role is viewer, which can look but not change or run anything. Ask an admin for the editor role."
-ADMINS_ONLY = "Only an admin can do this. `webcrawl password USER --role admin` makes one."
-
-_ADMIN_PAGES = "/admin/"
-_ADMIN_CHANGES = (
-    "/workers/",
-    *(
-        f"/api/v1/{name}/"
-        for name in ("proxy-pools", "agent-pools", "hosts", "secrets", "workers", "destinations", "storage", "channels")
-    ),
-)
+_IN_ADDRESS = "webcrawl.token_in_address"
 
 
-def _check(user: User, method: str | None, path: str) -> None:
-    is_change = method not in SAFE_METHODS
-    if not user.is_admin and (path.startswith(_ADMIN_PAGES) or (is_change and path.startswith(_ADMIN_CHANGES))):
-        raise PermissionDenied(ADMINS_ONLY)
-    if is_change and not user.can_edit:
-        raise PermissionDenied(READ_ONLY)
+def _admit(request: HttpRequest, user: User) -> None:
+    refusal = policy.refusal(user, request.method or "", request.path_info)
+    if request.method not in policy.READING:
+        recording.begin(request, user, is_refused=bool(refusal))
+    if refusal:
+        raise PermissionDenied(refusal)
 
 
 class RoleMiddleware(MiddlewareMixin):
+    def process_request(self, request: HttpRequest) -> None:
+        """Takes a token out of the address, so that no link or log line that is made from the request has it."""
+        if "token" in request.GET:
+            query = request.GET.copy()
+            request.META |= {_IN_ADDRESS: query.pop("token")[-1], "QUERY_STRING": query.urlencode()}
+            request.GET = QueryDict(query.urlencode())
+
     def process_view(self, request: HttpRequest, view: Any, *_: Any) -> None:
         if getattr(view, "login_required", True):
-            _check(cast(User, request.user), request.method, request.path_info)
+            _admit(request, cast(User, request.user))
+
+    def process_response(self, request: HttpRequest, response: HttpResponseBase) -> HttpResponseBase:
+        recording.finish(request, response)
+        if _IN_ADDRESS in request.META:
+            response["Cache-Control"] = "no-store"
+        return response
 
 
 class RolePermission(BasePermission):
     def has_permission(self, request: Request, view: Any) -> bool:
-        _check(cast(User, request.user), request.method, request.path_info)
+        _admit(request._request, cast(User, request.user))
         return True
 
 
 class BearerAuthentication(BaseAuthentication):
-    def authenticate(self, request: Request) -> tuple[User, None]:
-        if user := user_for_header(request.headers.get("Authorization", "")):
-            return user, None
-        raise AuthenticationFailed(
-            "Send a valid token as `Authorization: Bearer TOKEN`. `webcrawl token USER` makes one."
-        )
+    def authenticate(self, request: Request) -> tuple[User, Token | None]:
+        header = request.headers.get("Authorization", "")
+        in_address = not header and request.META.get(_IN_ADDRESS)
+        if not (user := user_for_header(f"Bearer {in_address}" if in_address else header)):
+            raise AuthenticationFailed(
+                "Send a valid token as `Authorization: Bearer TOKEN`. Yours may have expired or been revoked. "
+                "Make one on your account page, or with `webcrawl token USER`."
+            )
+        if in_address and not (user.token and user.token.read_only and matches(request.path_info, policy.EXPORTS)):
+            raise AuthenticationFailed(
+                "Only a read-only token may be in an address, and only to fetch items. "
+                "Send this one as `Authorization: Bearer TOKEN`."
+            )
+        return user, user.token
 
     def authenticate_header(self, request: Request) -> str:
         return "Bearer"

@@ -1,14 +1,22 @@
+"""API tokens, and the user that one stands for."""
+
 import hashlib
 import secrets
+from datetime import datetime, timedelta
 
-from django.contrib.auth.hashers import UNUSABLE_PASSWORD_PREFIX, make_password
-from django.core import signing
-from django.db import transaction
+from django.contrib.auth.hashers import make_password
+from django.db import OperationalError
+from django.utils import timezone
 
+from webcrawl.errors import Conflict
+from webcrawl.rules.errors import excerpt
+from webcrawl.web.query import BadInput
 from webcrawl_accounts.models import Token, User
+from webcrawl_accounts.paths import id_of_spider
 
-_SETUP_SALT = "webcrawl first admin"
-SETUP_LINK_SECONDS = 24 * 3600
+MAX_DAYS = 3650
+MAX_TOKENS = 1000
+USE_PRECISION = timedelta(minutes=10)
 
 
 def ensure_user(name: str, role: str | None) -> User:
@@ -21,44 +29,51 @@ def ensure_user(name: str, role: str | None) -> User:
     return user
 
 
-def issue_token(user: User) -> str:
-    token = f"wc_{secrets.token_urlsafe(32)}"
-    Token.objects.create(user=user, digest=_digest(token))
-    return token
+def issue_token(
+    user: User, name: str = "Unnamed", *, days: int | None = None, spider: str = "", read_only: bool = False
+) -> str:
+    """The text cannot be had again."""
+    if not (name := " ".join(name.split())) or len(name) > 100:
+        raise BadInput("name", "Give the token a name of up to 100 characters, which says what it is for.")
+    if days is not None and not 1 <= days <= MAX_DAYS:
+        raise BadInput("days", f"A token lasts from 1 to {MAX_DAYS} days, or for good.")
+    if spider and not id_of_spider(spider):
+        raise BadInput("spider", f"There is no spider named {excerpt(spider)}.")
+    if user.tokens.count() >= MAX_TOKENS:
+        raise Conflict(f"{user.username} has {MAX_TOKENS:,} tokens, which is the limit. Revoke some first.")
+    text = f"wc_{secrets.token_urlsafe(32)}"
+    # No token makes one that outlives it.
+    ends = (timezone.now() + timedelta(days) if days else None, user.token and user.token.expires_at)
+    user.tokens.create(
+        name=name,
+        digest=digest_of(text),
+        read_only=read_only,
+        spider_id=id_of_spider(spider) if spider else None,
+        expires_at=min(filter(None, ends), default=None),
+    )
+    return text
 
 
 def user_for_header(authorization: str) -> User | None:
-    scheme, _, token = authorization.partition(" ")
+    """Its `token` is set."""
+    scheme, _, text = authorization.partition(" ")
     if scheme.lower() != "bearer":
         return None
-    return User.objects.filter(tokens__digest=_digest(token.strip()), is_active=True).first()
+    token = Token.objects.select_related("user").filter(digest=digest_of(text.strip()), user__is_active=True).first()
+    if not token or token.is_expired:
+        return None
+    _note_use(token, timezone.now())
+    token.user.token = token
+    return token.user
 
 
-def _digest(token: str) -> str:
-    return hashlib.sha256(token.encode(errors="replace")).hexdigest()
+def _note_use(token: Token, now: datetime) -> None:
+    if not token.last_used_at or now - token.last_used_at > USE_PRECISION:
+        try:
+            Token.objects.filter(pk=token.pk).update(last_used_at=now)
+        except OperationalError:  # A full disk must not stop those who come to read, or to free it.
+            return
 
 
-def needs_first_admin() -> bool:
-    admins = User.objects.filter(role=User.Role.ADMIN)
-    return not admins.exclude(password__startswith=UNUSABLE_PASSWORD_PREFIX).exists()
-
-
-def make_setup_code() -> str:
-    return signing.TimestampSigner(salt=_SETUP_SALT).sign("admin").replace(":", ".")
-
-
-def is_open_setup_code(code: str) -> bool:
-    """A code works until an admin with a password exists, and so only once."""
-    try:
-        signing.TimestampSigner(salt=_SETUP_SALT).unsign(code.replace(".", ":"), max_age=SETUP_LINK_SECONDS)
-    except signing.BadSignature:
-        return False
-    return needs_first_admin()
-
-
-@transaction.atomic
-def set_password(name: str, password: str, role: str | None) -> User:
-    user = ensure_user(name, role)
-    user.set_password(password)
-    user.save(update_fields=["password"])
-    return user
+def digest_of(text: str) -> str:
+    return hashlib.sha256(text.encode(errors="replace")).hexdigest()

@@ -6,7 +6,6 @@ from channels.db import database_sync_to_async
 from channels.generic.websocket import AsyncWebsocketConsumer
 
 from webcrawl.rules.values import dump_json
-from webcrawl_accounts.services import user_for_header
 from webcrawl_runs.live import Hub
 from webcrawl_runs.models import Run
 from webcrawl_runs.shapes import run_as_json
@@ -38,7 +37,7 @@ class SnapshotConsumer(AsyncWebsocketConsumer):  # type: ignore[misc]
         raise NotImplementedError
 
     async def connect(self) -> None:
-        if (key := await self._permitted_key()) is None:
+        if (key := await database_sync_to_async(self.find_key)()) is None:
             await self.close()
             return
         await self.accept()
@@ -48,19 +47,6 @@ class SnapshotConsumer(AsyncWebsocketConsumer):  # type: ignore[misc]
         if self.sender:
             self.sender.cancel()
             await asyncio.gather(self.sender, return_exceptions=True)
-
-    async def _permitted_key(self) -> int | None:
-        headers = {name.decode("latin-1"): value.decode("latin-1") for name, value in self.scope["headers"]}
-        # A browser sends its cookie with any site's websocket, so a session counts only from our own pages.
-        is_own_page = "origin" not in headers or headers["origin"].partition("://")[2] == headers.get("host")
-        has_session = is_own_page and self.scope["user"].is_authenticated
-
-        def look_up() -> int | None:
-            is_known = has_session or user_for_header(headers.get("authorization", "")) is not None
-            return self.find_key() if is_known else None
-
-        key: int | None = await database_sync_to_async(look_up)()
-        return key
 
     async def _send_snapshots(self, key: int) -> None:
         changed = asyncio.Event()

@@ -205,11 +205,15 @@ def pull(folder: Folder = Path(), server: Server = None, force: Force = False, d
 def token(
     user: str,
     role: Annotated[Role | None, typer.Option(help="Sets the user's role. A new user is an editor.")] = None,
+    name: Annotated[str, typer.Option(help="What the token is for.")] = "Command line",
+    days: Annotated[int | None, typer.Option(help="It expires after so many days. Otherwise it never does.")] = None,
+    spider: Annotated[str, typer.Option(metavar="NAME", help="It can only read and run this spider.")] = "",
+    read_only: Annotated[bool, typer.Option("--read-only", help="It can change and run nothing.")] = False,
 ) -> None:
     """Print a new API token for a user, making the user if needed."""
     from webcrawl.cli.admin import print_token
 
-    print_token(user, role)
+    print_token(user, role, name, days, spider, read_only)
 
 
 @app.command()
@@ -217,7 +221,7 @@ def password(
     user: str,
     role: Annotated[Role | None, typer.Option(help="Sets the user's role. A new user is an editor.")] = None,
 ) -> None:
-    """Set the password that a user signs in with, making the user if needed."""
+    """Set or reset a user's password, making or activating the user if needed."""
     from webcrawl.cli.admin import ask_password
 
     ask_password(user, role)

@@ -15,30 +15,44 @@ def run_migrations() -> None:
     say(f"Applied {count} migrations." if count else "The database is up to date.")
 
 
-def print_token(name: str, role: str | None) -> None:
+def print_token(user_name: str, role: str | None, name: str, days: int | None, spider: str, read_only: bool) -> None:
     boot.set_up()
     boot.migrate()
+    from django.db import transaction
+
+    from webcrawl.errors import Conflict
+    from webcrawl.web.query import BadInput
     from webcrawl_accounts import services
+    from webcrawl_accounts.audit.recording import record_command
 
     try:
-        print(services.issue_token(services.ensure_user(name, role)))
+        with transaction.atomic():
+            if not (user := services.ensure_user(user_name, role)).is_active:
+                raise UsageError(f"{user_name} is deactivated. Activate the user under Admin, Users.")
+            text = services.issue_token(user, name, days=days, spider=spider, read_only=read_only)
     except ValidationError as error:
         raise UsageError(" ".join(error.messages)) from error
+    except (BadInput, Conflict) as error:
+        raise UsageError(str(error)) from error
+    record_command("tokens", f"Add the token {name} for {user.username}, with the role {user.role}", spider=spider)
+    print(text)
 
 
 def ask_password(name: str, role: str | None) -> None:
     boot.set_up()
     boot.migrate()
-    from django.contrib.auth.password_validation import validate_password
-
-    from webcrawl_accounts import services
+    from webcrawl.web.query import BadInput
+    from webcrawl_accounts import users
+    from webcrawl_accounts.audit.recording import record_command
 
     password = getpass.getpass("New password: ") if sys.stdin.isatty() else sys.stdin.readline().rstrip("\r\n")
     try:
-        validate_password(password)
-        user = services.set_password(name, password, role)
+        user = users.let_in(name, password.removeprefix("\ufeff"), role)
     except ValidationError as error:
         raise UsageError(" ".join(error.messages)) from error
+    except BadInput as error:
+        raise UsageError(str(error)) from error
+    record_command("users", f"Set the password of {user.username}, with the role {user.role}")
     say(f"{user.username} can now sign in, with the role {user.role}.")
 
 
@@ -47,6 +61,7 @@ def store_secret(name: str, hosts: list[str]) -> None:
     boot.migrate()
     from webcrawl.web.query import BadInput
     from webcrawl_accounts import secrets
+    from webcrawl_accounts.audit.recording import record_command
     from webcrawl_accounts.models import Secret
 
     try:
@@ -65,6 +80,7 @@ def store_secret(name: str, hosts: list[str]) -> None:
         raise UsageError(f"--host: {error}" if error.field == "hosts" else str(error)) from error
     except UnicodeDecodeError:
         raise UsageError("The value is not UTF-8 text. Save it as UTF-8, or type it at the prompt.") from None
+    record_command("secrets", f"Save the secret {secret.name}")
     say(f"Saved. Rules use it as {{secret.{secret.name}}}, and it goes only to {', '.join(secret.hosts)}.")
     for warning in secrets.warnings_about(value):
         say(warning)

@@ -77,9 +77,15 @@ def _worker(node_id: str, pools: list[str]) -> None:
 def _web(listener: socket.socket) -> None:
     import uvicorn
 
+    boot.set_up()
     gc.set_threshold(20_000, 20, 20)  # A preview of a long page makes objects by the million, and frees them itself.
     config = uvicorn.Config(
-        "webcrawl.asgi:application", lifespan="off", log_config=None, access_log=False, timeout_graceful_shutdown=2
+        "webcrawl.asgi:application",
+        forwarded_allow_ips=settings.TRUSTED_PROXIES,
+        lifespan="off",
+        log_config=None,
+        access_log=False,
+        timeout_graceful_shutdown=2,
     )
     uvicorn.Server(config).run([listener])
 
@@ -99,7 +105,7 @@ def _listen(host: str, port: int) -> socket.socket:
 
 
 def _greet(host: str, listener: socket.socket) -> None:
-    from webcrawl_accounts.services import make_setup_code, needs_first_admin
+    from webcrawl_accounts.users import make_setup_code, needs_first_admin
     from webcrawl_spiders.installed import add_installed_spiders
 
     for problem in add_installed_spiders():
@@ -109,7 +115,5 @@ def _greet(host: str, listener: socket.socket) -> None:
     place = settings.HOME if connection.vendor == "sqlite" else "Postgres"
     print(f"webcrawl is running at {address}/\nIts data is in {place}. Ctrl-C stops it.", flush=True)
     if needs_first_admin():
-        print(
-            f"\nOpen this link to create the first admin. It works once.\n\n  {address}/setup/{make_setup_code()}/\n",
-            flush=True,
-        )
+        link = f"{settings.PUBLIC_URL or address}/setup/{make_setup_code()}/"
+        print(f"\nOpen this link to create the first admin. It works once.\n\n  {link}\n", flush=True)

@@ -5,6 +5,7 @@ import sys
 from django.contrib.auth.decorators import login_not_required
 from django.db import Error, connection
 from django.http import HttpRequest, HttpResponse, JsonResponse
+from django.middleware.csrf import REASON_NO_CSRF_COOKIE
 from django.shortcuts import render
 from django.template.loader import render_to_string
 
@@ -26,7 +27,8 @@ def health(request: HttpRequest) -> HttpResponse:
 @login_not_required
 def demo_shop(request: HttpRequest, page: str = "") -> HttpResponse:
     shown = shop.render(page)
-    return HttpResponse(shown.text, shown.content_type, shown.status)
+    policy = "default-src 'none'; style-src 'unsafe-inline'; img-src 'self' data:; form-action 'self'; base-uri 'none'"
+    return HttpResponse(shown.text, shown.content_type, shown.status, headers={"Content-Security-Policy": policy})
 
 
 def _error(request: HttpRequest, status: int, title: str, message: str) -> HttpResponse:
@@ -47,8 +49,23 @@ def forbidden(request: HttpRequest, exception: Exception) -> HttpResponse:
 
 
 def stale_form(request: HttpRequest, reason: str = "") -> HttpResponse:
-    message = f"Go back, reload the page and try again. Behind a proxy, pass on Host and X-Forwarded-Proto. ({reason})"
-    return _error(request, 403, "This form is out of date", message)
+    """Names the setting, where one is the likely cause."""
+    origin, host = request.headers.get("Origin", ""), request.get_host()
+    if origin == f"https://{host}" and not request.is_secure():
+        message = (
+            "Your browser uses HTTPS, but webcrawl was not told so. The proxy must send X-Forwarded-Proto, and "
+            f"WEBCRAWL_TRUSTED_PROXIES must list it. This request came from {request.META.get('REMOTE_ADDR')}."
+        )
+    elif reason.startswith("Origin"):
+        message = (
+            f"The form was sent from {origin}, but this server was addressed as {request.scheme}://{host}. "
+            "If both are webcrawl, make the proxy pass on the Host header, with its port."
+        )
+    elif reason == REASON_NO_CSRF_COOKIE:
+        message = "Your browser sent no cookie. Allow cookies for this site, then go back and reload the page."
+    else:
+        return _error(request, 403, "This form is out of date", "Go back, reload the page and try again.")
+    return _error(request, 403, "This form cannot be accepted", message)
 
 
 def not_found(request: HttpRequest, exception: Exception) -> HttpResponse:

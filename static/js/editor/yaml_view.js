@@ -5,6 +5,7 @@ export class YamlView {
   #isShowing = false;
 
   constructor(element, onType, onPause) {
+    ace.config.set("useStrictCSP", true); // The page links Ace's styles, which it may not inject.
     const editor = (this.#editor = ace.edit(element, {
       useWorker: false,
       tabSize: 2,
