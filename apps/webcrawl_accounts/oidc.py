@@ -31,18 +31,30 @@ def _client(provider: Provider) -> Iterator[Any]:
         server_metadata_url=f"{provider.issuer.rstrip('/')}/.well-known/openid-configuration",
         client_kwargs={"scope": provider.scopes, "code_challenge_method": "S256", "default_timeout": 10},
     )
+    _check_issuer(provider, client)
     try:
-        if (issuer := str(client.load_server_metadata().get("issuer"))).rstrip("/") != provider.issuer.rstrip("/"):
-            raise Conflict(f"The identity provider calls itself {excerpt(issuer)}. Correct WEBCRAWL_OIDC_ISSUER.")
         yield client
     except RequestException as error:
-        raise Conflict(
-            f"The identity provider at {provider.issuer} gave no usable answer ({type(error).__name__}). "
-            "Try again, or ask an admin to check WEBCRAWL_OIDC_ISSUER."
-        ) from error
+        raise _unreachable(provider, error) from error
     except (AuthlibBaseError, JoseError, RuntimeError, ValueError) as error:
         reason = excerpt(str(getattr(error, "error", None) or "unreadable_answer"))
         raise Conflict(f"Single sign-on failed with {reason}. Try again, or tell an admin.") from error
+
+
+def _check_issuer(provider: Provider, client: Any) -> None:
+    try:
+        issuer = str(client.load_server_metadata().get("issuer"))
+    except (RequestException, AuthlibBaseError, ValueError, RuntimeError, AttributeError) as error:
+        raise _unreachable(provider, error) from error
+    if issuer.rstrip("/") != provider.issuer.rstrip("/"):
+        raise Conflict(f"The identity provider calls itself {excerpt(issuer)}. Correct WEBCRAWL_OIDC_ISSUER.")
+
+
+def _unreachable(provider: Provider, error: Exception) -> Conflict:
+    return Conflict(
+        f"The identity provider at {provider.issuer} gave no usable answer ({type(error).__name__}). "
+        "Try again, or ask an admin to check WEBCRAWL_OIDC_ISSUER."
+    )
 
 
 def send_to(provider: Provider, request: HttpRequest, callback_url: str) -> HttpResponse:

@@ -43,7 +43,7 @@ def issue_token(
         raise Conflict(f"{user.username} has {MAX_TOKENS:,} tokens, which is the limit. Revoke some first.")
     text = f"wc_{secrets.token_urlsafe(32)}"
     # No token makes one that outlives it.
-    ends = (timezone.now() + timedelta(days) if days else None, user.token and user.token.expires_at)
+    ends = (timezone.now() + timedelta(days) if days else None, user.token.expires_at if user.token else None)
     user.tokens.create(
         name=name,
         digest=digest_of(text),
@@ -69,6 +69,7 @@ def user_for_header(authorization: str) -> User | None:
 
 def _note_use(token: Token, now: datetime) -> None:
     if not token.last_used_at or now - token.last_used_at > USE_PRECISION:
+        token.last_used_at = now
         try:
             Token.objects.filter(pk=token.pk).update(last_used_at=now)
         except OperationalError:  # A full disk must not stop those who come to read, or to free it.

@@ -122,12 +122,12 @@ def change_user(user: User, *, role: str | None = None, is_active: bool | None =
     # Locked, or two admins could demote each other at once.
     admins = list(User.objects.select_for_update().filter(role=User.Role.ADMIN, is_active=True).order_by("pk"))
     user.refresh_from_db()
+    heirs = [one for one in admins if one != user and (one.can_sign_in or not user.can_sign_in)]
+    is_last = user in admins and not heirs
     user.role = _checked(role) if role is not None else user.role
     user.is_active = user.is_active if is_active is None else is_active
-    if user in admins and not (user.is_admin and user.is_active):
-        others = [one for one in admins if one != user and (one.can_sign_in or not user.can_sign_in)]
-        if not others:
-            raise Conflict(f"{user.username} is the last admin who can sign in. Make another user an admin first.")
+    if is_last and not (user.is_admin and user.is_active):
+        raise Conflict(f"{user.username} is the last admin who can sign in. Make another user an admin first.")
     if not user.is_active:
         user.session_epoch += 1
         Link.objects.filter(user=user).delete()

@@ -1,7 +1,5 @@
 """The ways in: a password, a one-time link, and the identity provider."""
 
-from typing import cast
-
 from django import forms
 from django.conf import settings
 from django.contrib.auth import authenticate, login, logout, password_validation
@@ -59,7 +57,8 @@ def _form(request: HttpRequest, error: str = "", status: int = 200, name: str = 
 @never_cache
 def sign_in(request: HttpRequest) -> HttpResponse:
     if request.method != "POST":
-        return _form(request, _SESSION_LOST * (_JUST_IN in request.COOKIES and not request.user.is_authenticated))
+        is_lost = request.COOKIES.get(_JUST_IN) and not request.user.is_authenticated
+        return _form(request, _SESSION_LOST if is_lost else "")
     name = User.normalize_username(clean_text(request.POST.get("username", "")).strip()[:150])
     device = request.get_signed_cookie(_DEVICE, "", salt=name, max_age=_DEVICE_SECONDS) or ""
     try:
@@ -70,7 +69,7 @@ def sign_in(request: HttpRequest) -> HttpResponse:
         return response
     if user := authenticate(request, username=name, password=clean_text(request.POST.get("password", ""))):
         throttle.succeed(attempt)
-        return _let_in(request, cast(User, user), "Sign in", _next(request))
+        return _let_in(request, user, "Sign in", _next(request))
     # An unknown name is not kept: it may be a password in the wrong box.
     known = name if User.objects.filter(username=name).exists() else ""
     record_sign_in(request, known, "Sign in" if known else "Sign in with an unknown name", has_failed=True)
