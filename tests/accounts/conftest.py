@@ -1,10 +1,13 @@
 import pytest
+from django.conf import settings
 from django.test import override_settings
 
 
 @pytest.fixture(autouse=True)
-def quick_hashes():
-    with override_settings(PASSWORD_HASHERS=["django.contrib.auth.hashers.MD5PasswordHasher"]):
+def quick_clients():
+    """Otherwise each new client lists all static files, and each password takes half a second."""
+    middleware = [name for name in settings.MIDDLEWARE if "servestatic" not in name]
+    with override_settings(MIDDLEWARE=middleware, PASSWORD_HASHERS=["django.contrib.auth.hashers.MD5PasswordHasher"]):
         yield
 
 

@@ -3,23 +3,25 @@
 import asyncio
 import re
 from pathlib import Path
+from urllib.parse import urlsplit
 
+import lxml.html
 import pytest
 from django.core.handlers.base import BaseHandler
-from django.db import transaction
+from django.db import connection, transaction
 from django.http import HttpResponse
 from django.test import Client
+from django.test.utils import CaptureQueriesContext
 from django.urls import URLResolver, get_resolver
 from rest_framework.exceptions import APIException
 from rest_framework.views import APIView
 
-from tests.accounts.people import bearer, client_for, headers_of, opens, person
+from tests.accounts.people import bearer, client_for, headers_of, opens, person, send
 from tests.support.runs import start
 from webcrawl import asgi
 from webcrawl_accounts import policy
 from webcrawl_accounts.models import Event
 from webcrawl_accounts.services import issue_token
-from webcrawl_deliveries.models import Delivery
 
 ROLES = ["viewer", "editor", "admin"]
 REACHED = 418
@@ -43,19 +45,23 @@ def filled(route, values):
 
 
 @pytest.fixture
-def subject(db, site):
+def subject(site, crawl):
     """A spider with a run and a delivery, and another spider."""
-    other, run = (start(site.url(), {"title": "h1"}) for _ in range(2))
-    delivery = Delivery.objects.create(spider=run.spider, run=run, output={})
-    values = {"name": run.spider.name, "run_id": run.pk, "delivery_id": delivery.pk, "action": "cancel"}
-    return values | {"other": other.spider.name}
+    other = start(site.serve("/", "<h1>Lamp</h1>"), {"title": "h1"}).spider
+    run = crawl(site.url(), {"title": "h1"}, output={"type": "webhook", "url": site.url("/hook")})
+    values = {"name": run.spider.name, "run_id": run.pk, "delivery_id": run.deliveries.get().pk, "action": "cancel"}
+    return values | {"other": other.name}
 
 
 @pytest.fixture
 def callers(subject):
     """Each with its role, and what narrows it."""
     people = {role: person(role, role) for role in ROLES}
-    narrowed = {"reading": {"read_only": True}, "own": {"spider": subject["name"]}, "other": {"spider": subject["other"]}}
+    narrowed = {
+        "reading": {"read_only": True},
+        "own": {"spider": subject["name"]},
+        "other": {"spider": subject["other"]},
+    }
     return [
         (None, "", Client()),
         *((role, "", client_for(user)) for role, user in people.items()),
@@ -108,7 +114,7 @@ def test_each_caller_reaches_what_the_table_says_and_each_change_is_logged(subje
                     is_known = role and (is_api or not narrowing)
                     if status != (REACHED if allowed else 403 if is_known else 401 if is_api else 302):
                         wrong.append(f"{method} {route} as {role} {narrowing}: {status}")
-    assert wrong == []
+    assert not wrong, "\n".join(wrong)
     unworded = Event.objects.filter(kind="other").exclude(via="browser")
     assert set(unworded.values_list("action", flat=True)) == set(), "Add words in audit/wording.py."
 
@@ -120,6 +126,32 @@ def test_each_caller_opens_the_websockets_that_the_table_says(subject, callers):
             for name, text in headers_of(client).items():
                 if text or not role:
                     assert asyncio.run(opens(filled(route, subject), {name: text})) == expected, (route, role, name)
+
+
+def unusable_controls(page, path, user):
+    for element in lxml.html.fromstring(page).xpath("//a[@href] | //form[@method='post']//button[not(@type)]"):
+        if element.xpath("ancestor-or-self::*[@hidden or @disabled or contains(concat(' ', @class, ' '), ' edits ')]"):
+            continue
+        target = element.xpath("string(@href | @formaction)") or element.xpath("string(ancestor::form/@action)") or path
+        method, route = "GET" if element.tag == "a" else "POST", urlsplit(target).path
+        if target.startswith("/") and route not in ("/sign-out/", "/demo/") and policy.refusal(user, method, route):
+            yield f"{path} offers {target}"
+
+
+def test_a_viewers_pages_write_nothing_and_offer_only_what_a_viewer_can_use(subject, admin):
+    schedule = send(admin, "POST", "schedules/", {"spider": subject["name"], "every": 3600})["id"]
+    send(admin, "POST", "alerts/", {"spider": subject["name"], "when": "added"})
+    client, wrong = client_for(viewer := person("cy", "viewer")), []
+    for route, view in routes():
+        if TABLE[route][0] == "viewer" and not hasattr(view, "cls"):
+            name = "wordpress" if route.startswith("/templates/") else subject["name"]
+            with CaptureQueriesContext(connection) as queries:
+                page = client.get(path := filled(route, subject | {"schedule_id": schedule, "name": name}))
+            wrong += [f"{path} writes" for query in queries if query["sql"].startswith(("INSERT", "UPDATE", "DELETE"))]
+            assert "default-src" in page["Content-Security-Policy"]
+            if page.status_code == 200 and page["Content-Type"].startswith("text/html"):
+                wrong += unusable_controls(page.text, path, viewer)
+    assert not wrong, "\n".join(wrong)
 
 
 def test_what_is_not_listed_is_for_admins_and_any_odd_method_is_a_change(db):
