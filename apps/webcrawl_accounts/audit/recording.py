@@ -51,7 +51,9 @@ def finish(request: HttpRequest, response: HttpResponseBase) -> None:
     queued = getattr(messages.get_messages(request), "_queued_messages", [])
     has_failed = response.status_code >= 400 or any(message.level == messages.ERROR for message in queued)
     event.outcome = Event.Outcome.FAILED if has_failed else Event.Outcome.DONE
-    if not has_failed:
+    if response.has_header("Idempotent-Replayed"):
+        event.action += " (a repeated call, which did nothing)"
+    elif not has_failed:
         _name_what_was_made(event, request, response)
     _save(event)
 
