@@ -17,6 +17,7 @@ _AREAS = (
     ("~{spiders,runs,schedules,templates,deliveries,alerts}/**", VIEWER, EDITOR),
     ("/{,wall/,metrics,picture/,try-demo/,frame/**,ws/wall/,ws/runs/*/}", VIEWER, EDITOR),
     ("/api/v1/{preview,suggest,import,rules-schema,schema,docs,status,troubles,incidents,mutes}/**", VIEWER, EDITOR),
+    ("/api/v1/demo-spider/", VIEWER, EDITOR),
     ("~workers/**", VIEWER, ADMIN),
     ("/api/v1/{proxy-pools,agent-pools,hosts,busy-hosts,plugins}/**", VIEWER, ADMIN),
     ("/api/v1/{secrets,destinations,storage,channels}/**", VIEWER, ADMIN),

@@ -7,6 +7,7 @@ from collections.abc import Callable
 from django.conf import settings
 from django.db import Error, connection
 
+from webcrawl_accounts.upkeep import prune_accounts
 from webcrawl_alerts.upkeep import prune_alerts, start_alert_work, watch_troubles
 from webcrawl_api.pruning import prune_keyed_calls
 from webcrawl_crawling.claiming import any_due, due_runs
@@ -56,7 +57,7 @@ def scheduler() -> Ticker:
         (recover, fire_due_schedules, dispatch_shifts, start_due_work, start_due_deliveries), 0.0
     )
     monitoring: dict[Callable[[], None], float] = {Watcher().take_readings: READ_SECONDS, prune_totals: 3600}
-    monitoring |= {watch_troubles: 3, start_alert_work: 1.5, prune_alerts: 60, prune_deliveries: 600}
+    monitoring |= {watch_troubles: 3, start_alert_work: 1.5, prune_alerts: 60, prune_deliveries: 600, prune_accounts: 600}
     monitoring |= {prune_keyed_calls: 60}
     return Ticker({note_pulse: 4, **every_tick, **monitoring, prune_nodes: 60, prune_budgets: 60, tidy_storage: 60})
 

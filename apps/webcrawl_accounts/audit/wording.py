@@ -30,6 +30,7 @@ _VERBS = {
 _WHOLE = {
     "new": ("spiders", "Add a spider"),
     "try-demo": ("spiders", "Run the demo spider"),
+    "demo-spider": ("spiders", "Add the demo spider"),
     "alerts/built-in": ("alerts", "Change the built-in alerts"),
     "storage": ("storage", "Change the storage limits"),
     "account/spreadsheet": ("tokens", "Make a spreadsheet link"),
