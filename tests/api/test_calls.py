@@ -50,6 +50,16 @@ def test_every_list_is_paged_and_every_post_takes_a_key():
         assert ("Idempotency-Key" in names) == (method == "post")
 
 
+def test_the_documents_examples_work(api):
+    found = {one["operationId"]: (method, path, one) for method, path, one in all_operations()}
+    for name in ("createSpider", "previewRules", "suggestRules", "startRun", "createSchedule", "createOutput"):
+        method, path, one = found[name]
+        answer = api(
+            method.upper(), path[1:].format(name="shop"), one["requestBody"]["content"]["application/json"]["example"]
+        )
+        assert answer.status_code < 300, answer.text
+
+
 def test_a_list_that_is_worked_out_whole_is_paged_too(api):
     whole, path, paged = api("GET", "templates/").json()["results"], "templates/?limit=4", []
     while path:

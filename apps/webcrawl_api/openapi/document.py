@@ -90,7 +90,8 @@ def _operation(one: Operation, schemas: dict[Any, Json]) -> Json:
     }
     if "body" in hints:
         is_needed = bool(hints["body"].__required_keys__)
-        made["requestBody"] = {"required": is_needed, "content": {_JSON: {"schema": schemas[hints["body"]]}}}
+        example = {"example": wording.EXAMPLES[one.id]} if one.id in wording.EXAMPLES else {}
+        made["requestBody"] = {"required": is_needed, "content": {_JSON: {"schema": schemas[hints["body"]], **example}}}
     return {key: value for key, value in made.items() if value}
 
 

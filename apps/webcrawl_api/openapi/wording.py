@@ -28,6 +28,21 @@ TAGS = {
 }
 """By app, in the order shown."""
 
+_SHOP = "http://shop.webcrawl.example/"
+_RULES = {"name": "shop", "source": {"url": _SHOP}, "extract": {"selector": ".product", "fields": {"title": "h2"}}}
+EXAMPLES = {
+    **{
+        name: {"rules": _RULES}
+        for name in ("createSpider", "updateSpider", "previewRules", "createVersion", "replayRules")
+    },
+    "suggestRules": {"url": _SHOP},
+    "startRun": {"params": {}},
+    "createSchedule": {"spider": "shop", "cron": "0 6 * * *", "timezone": "Europe/Berlin"},
+    "createAlert": {"spider": "shop", "when": "added"},
+    "createOutput": {"type": "file", "format": "csv"},
+}
+"""Bodies that work on the built-in demo shop, by operation."""
+
 DONE = {200: "OK.", 201: "Created.", 202: "Begun.", 204: "Done, with nothing to give."}
 ERRORS = {
     400: ("BadInput", "Bad rules or input."),
