@@ -57,7 +57,13 @@ def scheduler() -> Ticker:
         (recover, fire_due_schedules, dispatch_shifts, start_due_work, start_due_deliveries), 0.0
     )
     monitoring: dict[Callable[[], None], float] = {Watcher().take_readings: READ_SECONDS, prune_totals: 3600}
-    monitoring |= {watch_troubles: 3, start_alert_work: 1.5, prune_alerts: 60, prune_deliveries: 600, prune_accounts: 600}
+    monitoring |= {
+        watch_troubles: 3,
+        start_alert_work: 1.5,
+        prune_alerts: 60,
+        prune_deliveries: 600,
+        prune_accounts: 600,
+    }
     monitoring |= {prune_keyed_calls: 60}
     return Ticker({note_pulse: 4, **every_tick, **monitoring, prune_nodes: 60, prune_budgets: 60, tidy_storage: 60})
 
