@@ -56,7 +56,7 @@ def test_all_code_that_encrypts_writes_to_a_column_that_a_rotation_finds():
     undeclared = {
         "/".join(file.parts[-2:])
         for file in sources
-        for line in re.findall(r".*(?<![\w.])(?<!def )encrypt\(.*", file.read_text())
+        for line in re.findall(r"(?m)^.*(?<![\w.])(?<!def )encrypt\(.*", file.read_text())
         if names.isdisjoint(re.findall(r"\w+", line))
     }
     assert undeclared == WRITERS_OF_THE_OTHERWISE_NAMED, "Store it, on that line, in a column named `encrypted…`."
