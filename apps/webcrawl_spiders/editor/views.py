@@ -74,14 +74,12 @@ def editor(request: HttpRequest, name: str | None = None) -> HttpResponse:
                 messages.error(request, f"Saved as version {saved.number}, but the run did not start. {error}")
             return redirect("edit-spider", saved.spider.name)
     is_python = version and "python" in parse_yaml(version.text).data
-    response = render(
+    return render(
         request,
         f"spiders/{'python' if is_python else 'editor'}.html",
         context,
         status=400 if request.method == "POST" else 200,
     )
-    response["Content-Security-Policy"] = "frame-src 'self'"  # The page in the frame cannot move it to another site.
-    return response
 
 
 def message_in(request: HttpRequest) -> Message:

@@ -11,7 +11,7 @@ from django.db import connection
 
 TRANSIENT = {
     "hosts.HostBudget", "runs.Node", "runs.Pulse", "runs.Shift", "runs.Worker", "sessions.Session",
-    "storage.Turn", "storage.Usage", "monitoring.Condition", "api.KeyedCall",
+    "storage.Turn", "storage.Usage", "monitoring.Condition", "api.KeyedCall", "accounts.Attempt",
 }  # fmt: skip
 Row = Sequence[Any]
 _Converters = dict[str, Callable[[Any], Any]]
