@@ -1,6 +1,7 @@
 """Takes runs back from workers that died or froze. Any number of processes may do so at once."""
 
 from contextlib import suppress
+from functools import partial
 
 from django.db import Error, connection, transaction
 from django.db.models import QuerySet
@@ -39,7 +40,10 @@ def blame_for_hang(page_id: int) -> None:
         if (page := Page.objects.filter(pk=page_id).first()) and (run := leases.lock_run(page.run_id)).state in Run.DUE:
             Page.objects.filter(pk=page_id).update(crashes=FATAL_CRASHES)
             remedy = "Simplify the paths and patterns and start a new run, or resume this one to go on past that page."
+            holders = [shift.holder.name for shift in run.shifts.all()]
             pause(run, f"Reading {page.url[:200]} hung its worker, which had to be restarted. {remedy}")
+            for holder in holders:
+                transaction.on_commit(partial(drop_claims, holder))
 
 
 def _free(lost: QuerySet[Shift]) -> None:

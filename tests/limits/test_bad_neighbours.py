@@ -58,7 +58,7 @@ def test_a_page_that_turns_out_slow_leaves_the_loop_and_gives_its_record_once(si
 PLUG_IN = """
 import re, time, webcrawl
 from webcrawl.engine import watchdog
-watchdog.HANG_SECONDS = 2
+watchdog.HANG_SECONDS = 1.5
 watchdog.WATCHDOG.note_turn()
 
 class Bad(webcrawl.Spider):

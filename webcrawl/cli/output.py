@@ -44,7 +44,10 @@ def write_files(files: Iterable[tuple[str, bytes]], beside: Path) -> list[str]:
 def write(chunks: Iterable[bytes], file: Path | None) -> None:
     if file is None:
         with writing_to("the standard output"):
-            sys.stdout.buffer.writelines(chunks)
+            for chunk in chunks:
+                rest = memoryview(chunk)
+                while rest:  # With PYTHONUNBUFFERED, a signal cuts a write short without an error.
+                    rest = rest[sys.stdout.buffer.write(rest) or 0 :]
             sys.stdout.buffer.flush()
         return
     replace_file(file.resolve(), chunks)

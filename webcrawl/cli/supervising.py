@@ -105,7 +105,7 @@ def _as_child(work: Callable[[], None], pages: Any) -> None:
 def _leave_with_parent() -> None:
     """A supervisor that was killed must leave nothing behind that holds its port or its runs."""
     if parent := multiprocessing.parent_process():
-        while not wait([parent.sentinel], 2 * TURN_SECONDS):
+        while not wait([parent.sentinel], TURN_SECONDS):
             if not WATCHDOG.is_started:  # The web process, whose previews may get stuck too. A worker notes its own.
                 WATCHDOG.note_turn()
                 if WATCHDOG.wants_new_process:
