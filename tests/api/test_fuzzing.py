@@ -58,6 +58,7 @@ def fill(server, site):
     made("proxy-pools/", {"name": "test", "proxies": [urlsplit(hook).netloc]})
     made("agent-pools/", {"name": "test", "agents": ["Agent/1"]})
     made("hosts/", {"host": "example.com", "workers": 1})
+    made("users/", {"name": "test", "role": "viewer"})
     made("mutes/", {"kind": "backlog"})
     [item, *_] = server.get(f"runs/{run}/items/")["results"]
     [file, *_] = wait_until(lambda: [one for one in server.every("deliveries/") if one["download"]])
@@ -105,16 +106,18 @@ def in_order(schema):
     return sorted(listed, key=lambda one: (turn.get(one.method, 1), one.path == "/spiders/{name}/", -len(one.path)))
 
 
-def fuzz(operation, mode, send):
+def fuzz(operation, send):
+    has_input = list(operation.body) or list(operation.query)
+
     @seed(8)
     @settings(
-        max_examples=EXAMPLES,
+        max_examples=EXAMPLES if has_input else 1,
         phases=[Phase.generate],
         database=None,
         deadline=None,
         suppress_health_check=list(HealthCheck),
     )
-    @given(operation.as_strategy(generation_mode=mode))
+    @given(operation.as_strategy())
     def each(case):
         send(case)
 
@@ -141,6 +144,6 @@ def test_generated_calls_meet_no_fault_and_every_answer_is_as_documented(install
 
     with requests.Session() as session:
         for operation in (operations := in_order(schema)):
-            fuzz(operation, schemathesis.GenerationMode.POSITIVE, send)
+            fuzz(operation, send)
     assert len(answered) > 0.7 * len(operations)
     assert "Traceback" not in server.log.read_text()

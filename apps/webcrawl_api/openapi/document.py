@@ -102,7 +102,8 @@ def _query(shape: Any, one: Operation) -> list[Json]:
         marks = getattr(hint, "__metadata__", ())
         if all(mark.argument in one.arguments for mark in marks if isinstance(mark, Only)):
             schema = {key: value for key, value in whole["properties"][name].items() if key != "title"}
-            about = {"required": name in whole.get("required", ()), "description": schema.pop("description", "")}
+            presence = "required" if name in whole.get("required", ()) else "allowEmptyValue"
+            about = {presence: True, "description": schema.pop("description", "")}
             parameters.append({"name": name, "in": "query", **about, "schema": schema})
     if further := [base.__doc__ for base in lineage(shape) if base.__doc__]:
         schema = {"type": "object", "additionalProperties": {"type": "string"}}
