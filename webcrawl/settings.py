@@ -20,7 +20,7 @@ TRUSTED_PROXIES = config.trusted_proxies()
 OIDC = oidc_settings.provider()
 DATABASES = {"default": config.database()}
 
-# Nothing is built from the Host header that another person would follow, so any name of this machine works.
+# Only a signed-in user's own Host header goes into a link for others, so any name of this machine works.
 ALLOWED_HOSTS = ["*"]
 ROOT_URLCONF = "webcrawl.urls"
 APPEND_SLASH = False  # A client would follow the redirect with a GET, and take a list for the answer to its POST.

@@ -63,12 +63,13 @@ def _name_what_was_made(event: Event, request: HttpRequest, response: HttpRespon
     if not isinstance(made, dict):
         target = unquote(response.get("Location", ""))
         typed = request.POST if event.via == "browser" else {}
-        made = {"name": typed.get("name"), "spider": (spider_at(target) or (0, ""))[1]}
+        made = {"name": typed.get("name"), "host": typed.get("host"), "spider": (spider_at(target) or (0, ""))[1]}
         made["id"] = (found := re.match(rf"/{event.kind}/(\d+)/", target)) and found[1]
     if event.kind == "spiders":
         made = made | {"name": made.get("spider") or made.get("name")}
     event.spider = event.spider or made.get("name" if event.kind == "spiders" else "spider") or ""
-    if re.fullmatch(r"Add an? [a-z ]+", event.action) and (name := made.get("name") or made.get("id")):
+    name = made.get("name") or made.get("host") or made.get("id")
+    if re.fullmatch(r"Add an? [a-z ]+", event.action) and name:
         event.action += f": {name}"
     elif event.action.startswith("Run the spider") and made.get("id"):
         event.action += f": run {made['id']}"
