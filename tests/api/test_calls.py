@@ -93,6 +93,11 @@ def test_errors_have_one_shape(api, method, path, body, status, field, words):
     assert words in detail
 
 
+def test_a_null_and_an_empty_choice_count_as_left_out(api):
+    made = api("POST", "proxy-pools/", {"name": "a", "default_scheme": "", "sticky": None}).json()
+    assert (made["default_scheme"], made["sticky"]) == ("http", False)
+
+
 def test_a_fault_of_ours_has_that_shape_too(db, monkeypatch):
     monkeypatch.setattr("webcrawl_api.api.document", lambda: 1 / 0)
     (client := Client(raise_request_exception=False)).force_login(ensure_user("ann", "viewer"))

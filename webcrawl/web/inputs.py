@@ -48,13 +48,17 @@ def checked_body(shape: Any, sent: bytes) -> Json:
     for name in body:
         if name not in keys and name not in ignored:
             raise BadInput(name, f"Unknown key {name!r}. {suggest_name(name, keys)}")
-    body = {name: value for name, value in body.items() if value is not None and name in keys}
+    body = {name: value for name, value in body.items() if name in keys and not _is_unset(shape, name, value)}
     _validated(shape, body)
     return body  # As it was sent: pydantic would make 60.0 of 60.
 
 
 def checked_query(shape: Any, query: Mapping[str, Any]) -> Json:
     return _validated(shape, {name: clean_text(query[name]) for name in _keys(shape) if query.get(name)})
+
+
+def _is_unset(shape: Any, name: str, value: Any) -> bool:
+    return value is None or (value == "" and "enum" in schema_of(shape)["properties"][name])
 
 
 @cache
@@ -83,6 +87,8 @@ def _validated(shape: Any, given: Json) -> Json:
             message = f"{name} is missing. Send {_in_words(schema)}. {schema.get('description', '')}".strip()
         elif "enum" in schema and isinstance(value := given[name], str):
             message = f"{excerpt(value)} is not a choice for {name}. {suggest_name(value, schema['enum'])}"
+        elif schema.get("type") == "number" and type(given[name]) is int:
+            message = f"{name} is not a number that can be used. Send a smaller one."
         else:
             message = f"{name} must be {_in_words(schema)}."
         raise BadInput(name, message) from error

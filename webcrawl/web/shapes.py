@@ -25,7 +25,7 @@ class Answer(TypedDict):
 
 @with_config(ConfigDict(use_attribute_docstrings=True, extra="forbid", strict=True))
 class Body(TypedDict):
-    """A null counts as a key that was left out."""
+    """A null, or an empty text for a choice, counts as a key that was left out."""
 
 
 @with_config(ConfigDict(use_attribute_docstrings=True, allow_inf_nan=False))
