@@ -3,7 +3,8 @@
 import asyncio
 import logging
 import time
-from contextlib import suppress
+from collections.abc import AsyncIterator
+from contextlib import asynccontextmanager, suppress
 
 from django.conf import settings
 from django.db import Error
@@ -25,7 +26,7 @@ logger = logging.getLogger(__name__)
 
 async def work(node: NodeIdentity, stopping: asyncio.Event) -> None:
     """Until `stopping` is set; then every shift hands its run back."""
-    async with open_crew() as crew:
+    async with _watched(stopping), open_crew() as crew:
         worker, heart = _Worker(crew, node.pools), Heart(node, crew.name)
         if settings.BROKER_URL:
             from webcrawl.celery import consume_shifts
@@ -35,7 +36,7 @@ async def work(node: NodeIdentity, stopping: asyncio.Event) -> None:
         async with asyncio.TaskGroup() as tasks:
             beating = tasks.create_task(worker.keep_beating(heart))
             claiming = tasks.create_task(worker.keep_claiming())
-            await _show_life(stopping)
+            await stopping.wait()
             worker.is_stopping = True
             worker.look.set()
             await claiming  # To cancel it could leave a claim without its shift.
@@ -44,14 +45,24 @@ async def work(node: NodeIdentity, stopping: asyncio.Event) -> None:
         await heart.stop()
 
 
-async def _show_life(stopping: asyncio.Event) -> None:
-    """Until the process is to end, as it must to be rid of a reading that cannot be stopped."""
+@asynccontextmanager
+async def _watched(stopping: asyncio.Event) -> AsyncIterator[None]:
+    """Only the process's end gets rid of a reading that cannot be stopped."""
+
+    async def show_life() -> None:
+        while True:
+            WATCHDOG.note_turn()
+            if WATCHDOG.wants_new_process:
+                stopping.set()
+            await asyncio.sleep(TURN_SECONDS)
+
     WATCHDOG.start()
-    while not (stopping.is_set() or WATCHDOG.wants_new_process):
-        WATCHDOG.note_turn()
-        with suppress(TimeoutError):
-            await asyncio.wait_for(stopping.wait(), TURN_SECONDS)
-    WATCHDOG.expect_no_turns()
+    showing = asyncio.create_task(show_life())
+    try:
+        yield
+    finally:
+        showing.cancel()
+        WATCHDOG.expect_no_turns()
 
 
 class _Worker:

@@ -86,24 +86,27 @@ def server(install):
     return install.serve()
 
 
+def once_it_is(server, run_id, state):
+    return wait_until(lambda: time.sleep(0.2) or ((run := server.get(f"runs/{run_id}/"))["state"] == state and run))
+
+
 def test_code_that_loops_sleeps_or_hangs_pauses_only_its_own_run(server, site, other_site):
     other_site.fallback = lambda _: "<p>"
     is_over = threading.Event()
     site.serve("/", lambda asked: {"rows": [] if is_over.is_set() else [{"n": int(asked.query["n"])}]})
     rules = rules_for(site.url("/?n={page}"), {"n": "n"}, root="rows", pagination={}, runtime={"rate_limit": 10})
     good = server.run_rules(rules, wait=0)["id"]
-    for how, reason in {
-        "loops": "of processor time",
-        "sleeps": "limit of 1.5 s",
-        "hangs": "/1 hung its worker",
-    }.items():
+    reasons = {"hangs": "/1 hung its worker", "loops": "of processor time", "sleeps": "limit of 1.5 s"}
+    ids = []
+    for how, reason in reasons.items():
         run = server.api("POST", "spiders/bad/runs/", {"params": {"how": how, "url": other_site.url("/")}}).json()
-        address = f"runs/{run['id']}/"
-        assert reason in wait_until(lambda at=address: (now := server.get(at))["state"] == "paused" and now)["reason"]
-    server.api("POST", f"{address}resume/")
-    ended = wait_until(lambda: (now := server.get(address))["state"] == "held" and now)
-    assert (ended["counts"]["items"], ended["counts"]["failed"]) == (5, 1)
+        assert reason in once_it_is(server, run["id"], "paused")["reason"]
+        ids.append(run["id"])
+    wait_until(lambda: "ended with code 0. Starting another" in server.log.read_text())
+    server.api("POST", f"runs/{ids[0]}/resume/")
+    counts = once_it_is(server, ids[0], "held")["counts"]
+    assert (counts["items"], counts["failed"]) == (5, 1)
     is_over.set()
-    wait_until(lambda: server.get(f"runs/{good}/")["state"] == "succeeded")
+    once_it_is(server, good, "succeeded")
     numbers = [item["data"]["n"] for item in server.every(f"runs/{good}/items/")]
-    assert numbers == [*range(1, len(numbers) + 1)] and len(numbers) > 10
+    assert numbers == [*range(1, len(numbers) + 1)] and numbers

@@ -25,7 +25,7 @@ FOLDERS = "addresses that repeat their own folders"
 
 _SESSION = "jsessionid|phpsessid|aspsessionid[a-z]*|oscsid|zenid|cfid|cftoken"
 _SESSION_ID = re.compile(rf";jsessionid=[^/?;]*|/\(S\(\w+\)\)(?=/)|(?<=[?&])(?:{_SESSION})=[^&]*(?:&|$)", re.I)
-_DATED = re.compile(r"(?<!\d)\d{4}[-/](?:0?[1-9]|1[0-2])(?!\d)|(?:year|month|date|week)=\d|calend[ae]r", re.I)
+_DATED = re.compile(r"(?<!\d)\d{4}[-/](?:0?[1-9]|1[0-2])(?![\da-f])|(?:year|month|date|week)=\d|calend[ae]r", re.I)
 _NUMBER = re.compile(r"\d\d?:\d\d(?::\d\d)?|\d+(?:[.,]\d+)*")
 
 
