@@ -252,5 +252,6 @@ def test_more_troubles_take_no_more_queries(site, crawl, viewer):
             assert {viewer.get(path).status_code for path in ("/", "/wall/", "/metrics", "/api/v1/troubles/")} == {200}
         return len(captured)
 
+    viewer.get("/metrics")  # A token's first use is written down.
     assert queries() == queries()
     assert kinds() == ["run_held"] * 2 + ["stale_data"] * 2

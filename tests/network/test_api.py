@@ -120,6 +120,7 @@ def test_pages_make_as_many_queries_for_many_proxies_as_for_one(admin, api, pool
         return len(queries)
 
     pool("a.example:1")
+    count()  # A token's first use is written down.
     few = count()
     pool(name="other")
     api("POST", "proxy-pools/main/proxies/", {"proxies": [f"a.example:{n}" for n in range(1, 300)]}, expect=201)

@@ -1,12 +1,12 @@
 """The commands that write rules: `suggest` and `import`."""
 
 import mimetypes
-import sys
 import time
 from pathlib import Path
 
 from webcrawl.cli.failures import UsageError, say
 from webcrawl.cli.inputs import read_file, read_text
+from webcrawl.cli.output import write
 from webcrawl.rules import proposing
 from webcrawl.rules.importers import NotImportable, import_rules
 from webcrawl.rules.interface import Response
@@ -27,7 +27,7 @@ def print_suggestion(address: str, page: Path | None, example: str | None) -> No
         rules, suggestion, faster = proposing.propose_for_site(
             url, lambda one: first_page(one, equip_command(one), cache=cache), example
         )
-    sys.stdout.buffer.write(dump_yaml(rules).encode())
+    write([dump_yaml(rules).encode()], None)
     chosen, *others = suggestion.proposals
     say("\n".join([f"Chose: {chosen.label}", *(f"Also found: {other.label}" for other in others)]))
     if faster:
@@ -39,5 +39,5 @@ def print_import(file: Path, url: str | None) -> None:
         imported = import_rules(read_text(file), url=url and proposing.typed_url(url))
     except NotImportable as error:
         raise UsageError(str(error)) from error
-    sys.stdout.buffer.write(dump_yaml(imported.rules).encode())
+    write([dump_yaml(imported.rules).encode()], None)
     say("\n".join([f"Imported a {imported.kind}.", *(f"  {line}" for line in imported.left_out)]))

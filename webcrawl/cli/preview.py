@@ -1,5 +1,4 @@
 import mimetypes
-import sys
 from functools import partial
 from pathlib import Path
 
@@ -8,6 +7,7 @@ from pydantic_core import to_json
 from webcrawl.cli.equipping import equip_command
 from webcrawl.cli.failures import UsageError, say
 from webcrawl.cli.inputs import read_file, read_rules
+from webcrawl.cli.output import write
 from webcrawl.engine.preview import first_that_serves, preview_file, preview_site
 from webcrawl.rules.urls import web_url
 
@@ -27,7 +27,7 @@ def run_preview(rules_file: Path, page: Path | None, url: str | None, param_opti
         preview = first_that_serves(
             plans, lambda plan: preview_site(plan, equip_command(plan, rules_file), max_links=links, cache={})
         )
-    sys.stdout.buffer.write(to_json(preview.as_json(), indent=2) + b"\n")
+    write([to_json(preview.as_json(), indent=2) + b"\n"], None)
     for note in preview.notes:
         say(note)
     if preview.unopened:

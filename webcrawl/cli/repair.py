@@ -1,12 +1,12 @@
 """The command `repair`."""
 
 import mimetypes
-import sys
 import time
 from pathlib import Path
 
 from webcrawl.cli.failures import UsageError, say
 from webcrawl.cli.inputs import read_file, read_rules
+from webcrawl.cli.output import write
 from webcrawl.rules.errors import excerpt
 from webcrawl.rules.interface import Response
 from webcrawl.rules.repair.outcome import Mend
@@ -34,7 +34,7 @@ def run_repair(rules_file: Path, before: Path, after: Path, url: str | None, par
         return 3
     if not repair.mends:
         say("The rules work on the new page as they are.")
-    sys.stdout.buffer.write(repair.text.encode())
+    write([repair.text.encode()], None)
     return 0
 
 

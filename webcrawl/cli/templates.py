@@ -1,9 +1,8 @@
 """`webcrawl template`: lists the templates, or prints one's rules for a site."""
 
-import sys
-
 from webcrawl.cli.equipping import equip_command
 from webcrawl.cli.failures import UsageError, say
+from webcrawl.cli.output import write
 from webcrawl.engine.preview import first_page
 from webcrawl.rules.errors import DISALLOWED, PageError, suggest_name
 from webcrawl.rules.interface import Response, Spider
@@ -47,5 +46,5 @@ def print_rules(name: str, address: str, *, ignore_robots: bool) -> None:
         if error.cause != DISALLOWED:
             raise
         raise PageError(error.cause, f"{error.message} The option --ignore-robots does that.") from error
-    sys.stdout.buffer.write(text.encode())
+    write([text.encode()], None)
     say("\n".join(template.notes))
