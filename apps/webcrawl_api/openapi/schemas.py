@@ -46,16 +46,17 @@ class _Generator(GenerateJsonSchema):
         describe_inherited(shape, properties)
         if made.get("additionalProperties") is False:
             for name in properties.keys() - made.get("required", ()):
-                properties[name] = _or_null(properties[name])
+                properties[name] = _or_unset(properties[name])
             properties |= {name: dict(_IGNORED) for name in getattr(shape, "ignored", ())}
         return made
 
 
-def _or_null(schema: Json) -> Json:
+def _or_unset(schema: Json) -> Json:
     about = {key: schema[key] for key in ("description",) if key in schema}
     kind = {key: value for key, value in schema.items() if key not in ("description", "title", "default")}
     kinds = [one for one in kind.get("anyOf", [kind]) if one != {"type": "null"}]
-    return {"anyOf": [*kinds, {"type": "null"}], **about}
+    unset = [{"type": "string", "const": ""}] if "enum" in kind else []
+    return {"anyOf": [*kinds, *unset, {"type": "null"}], **about}
 
 
 def _finished(node: Any, *, is_map: bool = False) -> Any:
