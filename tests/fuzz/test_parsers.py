@@ -9,7 +9,17 @@ from tests.fuzz.targets import TARGETS
 
 ROUNDS = {"fields": 400, "curl": 200, "placeholders": 200, "rules": 150}
 FOUND = {
-    "fields": ["pag\\e:url", "//a[.='\x01']", "a | re('a{999999999}')", "$.a[?(@.b =~ /(/)]", "//a[re:test(.)]"],
+    "fields": [
+        "pag\\e:url",
+        "//a[.='\x01']",
+        "a | re('a{999999999}')",
+        "$.a[?(@.b =~ /(/)]",
+        "//a[re:test(.)]",
+        "li a[b",
+        "a::attr(g:)",
+        "a::attr(\x01)",
+        "a::attr({)",
+    ],
     "conditions": ["300 in b''"],
 }
 

@@ -21,7 +21,9 @@ RECORD = "data-webcrawl-record"
 
 def lexbor_accepts(selector: str) -> bool:
     try:
-        return selector == SCOPE or LexborHTMLParser("").css(selector) is not None
+        # lexbor closes an open bracket at the end by itself, which it cannot do once the selector is confined.
+        forms = [selector, _confined(selector) or selector]
+        return selector == SCOPE or all(LexborHTMLParser("").css(form) is not None for form in forms)
     except SelectolaxError:
         return False
 

@@ -14,7 +14,7 @@ Reader = Callable[[Any], str | None]
 
 _SUFFIX = re.compile(r"(?<!\w-self)(?<!\bchild)::([\w-]+(?:\([^()]*\))?)\s*$")
 _AXIS = re.compile(r"(?:^|[/:(])(?:ancestor|descendant|following|preceding|parent|self|attribute)[\w-]*$")
-_ATTRIBUTE = re.compile(r"""attr\(\s*['"]?([^\s'"()]+)['"]?\s*\)""")
+_ATTRIBUTE = re.compile(r"""attr\(\s*['"]?([^\s'"(){}\x00-\x1f\ufffe\uffff]+)['"]?\s*\)""")
 _SUFFIXES = ("text", "own-text", "html", "attr(name)")
 # A candidate's URL runs to the next space, so commas inside it do not split.
 _CANDIDATE = re.compile(r"[\s,]*(\S*[^\s,])(?:,+|\s+(?:(\d+(?:\.\d+)?)[wx])?[^,]*|$)")

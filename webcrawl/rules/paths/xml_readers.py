@@ -5,6 +5,7 @@ from collections.abc import Callable
 from lxml import etree
 
 from webcrawl.rules.documents.html import BLOCKS, collapse
+from webcrawl.rules.errors import SettingError
 from webcrawl.rules.paths.base import Want
 
 _XML = "http://www.w3.org/XML/1998/namespace"
@@ -13,6 +14,8 @@ _XML = "http://www.w3.org/XML/1998/namespace"
 def choose_xml_reader(suffix: str, attribute: str | None, want: Want) -> Callable[[etree._Element], str | None]:
     if attribute:
         prefix, _, local = attribute.rpartition(":")
+        if not local:
+            raise SettingError(f"The attribute {attribute!r} has no name after its colon.")
         name = f"{{{_XML if prefix == 'xml' else prefix}}}{local}" if prefix else local
         return lambda element: element.get(name)
     if not suffix and want != "text":
