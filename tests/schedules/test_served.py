@@ -81,6 +81,7 @@ def test_bad_schedules_are_refused_by_field(server):
 def test_a_schedule_is_made_edited_paused_and_deleted_in_the_browser(server, page):
     page.context.new_cdp_session(page).send("Emulation.setTimezoneOverride", {"timezoneId": "Asia/Tokyo"})
     server.sign_in(page)
+    click(page, "Spiders", "link")
     click(page, "shop", "link")
     click(page, "Schedule", "link")
     preview = page.locator("[data-preview]")

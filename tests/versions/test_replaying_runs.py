@@ -28,7 +28,7 @@ def test_stored_pages_are_found_by_the_spiders_request(shop, run_rules):
 
 @pytest.mark.parametrize("batched_bytes", [100_000, 0])
 def test_a_replay_gives_the_same_items_and_times_with_no_request(shop, run_rules, monkeypatch, batched_bytes):
-    monkeypatch.setattr(stored_pages, "_BATCHED_BYTES", batched_bytes)
+    monkeypatch.setattr(stored_pages, "BATCHED_BYTES", batched_bytes)
     first = run_rules(shop.rules)
     shop.site.asked.clear()
     again = run_rules(shop.rules.replace("rate_limit: 0 ", "rate_limit: 0.01 "), first.spider, replays=first)
@@ -84,7 +84,8 @@ def test_no_record_is_removed_for_want_of_a_stored_page(shop, run_rules):
 def test_a_replay_stops_short_where_a_limit_stopped_its_run(shop, run_rules, limit):
     first = run_rules(f"{shop.rules}  {limit}: 9\n")
     again = run_rules(shop.rules, first.spider, replays=first)
-    assert (again.state, again.complete, again.done) == ("succeeded", False, first.done)
+    has_every_page = again.item_count == len(shop.truth)  # The first run's last commit may have held them all.
+    assert (again.state, again.complete, again.done) == ("succeeded", has_every_page, first.done)
     assert all(item in items(again) for item in items(first))
 
 
