@@ -20,6 +20,13 @@ POLICY_VIOLATION = 1008
 Message = dict[str, Any]
 
 
+class _SteadySession(SessionStore):
+    key_salt = SessionStore().key_salt  # Or it would be made from this class's name.
+
+    def cycle_key(self) -> None:
+        """Django asks for it after a change of the secret key, but a websocket cannot hand over the new cookie."""
+
+
 def _user(headers: dict[str, str]) -> User | None:
     if user := user_for_header(headers.get("authorization", "")):
         return user
@@ -28,7 +35,7 @@ def _user(headers: dict[str, str]) -> User | None:
     if "origin" in headers and headers["origin"] not in [f"{scheme}://{headers.get('host')}" for scheme in schemes]:
         return None
     request = HttpRequest()
-    request.session = SessionStore(parse_cookie(headers.get("cookie", "")).get(settings.SESSION_COOKIE_NAME))
+    request.session = _SteadySession(parse_cookie(headers.get("cookie", "")).get(settings.SESSION_COOKIE_NAME))
     return found if isinstance(found := get_user(request), User) else None
 
 

@@ -5,14 +5,26 @@ from datetime import timedelta
 
 import pytest
 from asgiref.sync import sync_to_async
+from django.conf import settings
 from django.db import connection
-from django.test import Client
+from django.test import Client, override_settings
 from django.test.utils import CaptureQueriesContext
 from django.utils import timezone
 
-from tests.accounts.people import bearer, client_for, headers_of, open_socket, opens, person, send, shown_once
+from tests.accounts.people import (
+    bearer,
+    client_for,
+    headers_of,
+    is_signed_in,
+    open_socket,
+    opens,
+    person,
+    send,
+    shown_once,
+)
 from tests.support.rules import cards
 from tests.support.runs import start
+from webcrawl import keys
 from webcrawl_accounts import sockets, users
 from webcrawl_accounts.models import Token
 from webcrawl_accounts.services import issue_token
@@ -114,3 +126,10 @@ def test_a_session_opens_a_websocket_only_from_our_own_origin(admin):
     cookie = {"cookie": headers_of(admin)["cookie"]}
     origins = ["http://testserver", "http://testserver:81", "http://testserver.other.test", "null", ""]
     assert [one for one in origins if asyncio.run(opens("/ws/wall/", cookie | {"origin": one}))] == origins[:1]
+
+
+def test_a_page_that_is_open_during_a_change_of_key_stays_signed_in(admin):
+    old = settings.SECRET_KEY
+    with override_settings(SECRET_KEY=keys.successor(old), SECRET_KEY_FALLBACKS=[old]):
+        assert asyncio.run(opens("/ws/wall/", {"cookie": headers_of(admin)["cookie"]}))
+        assert is_signed_in(admin)
