@@ -52,3 +52,16 @@ def test_a_bad_file_is_named_and_the_others_are_pushed(shared_server, sync, tmp_
     (tmp_path / "copy.yaml").write_text(RULES.format("good", "h1"))
     with pytest.raises(UsageError, match="both named"):
         sync(push)
+
+
+def test_rules_that_were_saved_without_their_name_are_pulled_again(shared_server, sync, tmp_path, capsys):
+    def save(path):
+        shared_server.api("PUT", "spiders/a/", {"rules": RULES.format("a", path).replace("name: a\n", "")})
+
+    shared_server.api("POST", "spiders/", {"rules": RULES.format("a", "h1")})
+    save("h2")
+    assert (sync(pull), sync(pull), sync(push)) == (0, 0, 0)
+    assert capsys.readouterr().out.count("a: unchanged") == 2
+    save("h3")
+    assert sync(pull) == 0
+    assert {"name: a", "# Ours.", "  fields: {title: h3}"} <= set((tmp_path / "a.yaml").read_text().splitlines())

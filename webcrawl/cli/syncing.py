@@ -10,9 +10,10 @@ from urllib.parse import quote
 
 from webcrawl.cli.failures import UsageError, say
 from webcrawl.cli.inputs import read_text
-from webcrawl.client import ApiError, Client, spider_path
+from webcrawl.client import ApiError, Client, Json, spider_path
 from webcrawl.disk import replace_file
 from webcrawl.errors import Conflict
+from webcrawl.rules.editing.draft import Draft, EditError
 from webcrawl.rules.errors import RulesError
 from webcrawl.rules.yaml_text import dump_yaml, parse_yaml
 
@@ -61,7 +62,7 @@ def _push(client: Client, name: str, file: RuleFile, number: int | None, *, forc
         return (
             "would be created" if dry_run else f"created as version {client.call('POST', 'spiders/', body)['version']}"
         )
-    current = client.call("GET", spider_path(name, f"versions/{number}/"))
+    current = _version(client, name, number)
     if current["yaml"] == file.text:
         return "unchanged"
     if not (force or file.pulled == number or (current["note"] or "").startswith(PUSHED)):
@@ -80,7 +81,7 @@ def pull(folder: Path, server: str | None, *, force: bool, dry_run: bool) -> int
     client, files, problems = Client(server), _read_folder(folder) if folder.exists() else {}, 0
     for spider in client.each("spiders/"):
         name, number = spider["name"], spider["version"]
-        current, file = client.call("GET", spider_path(name, f"versions/{number}/")), files.get(name)
+        current, file = _version(client, name, number), files.get(name)
         pulled = None if (current["note"] or "").startswith(PUSHED) else number
         if file and file.text == current["yaml"] and pulled in (None, file.pulled):
             print(f"{name}: unchanged")
@@ -90,19 +91,33 @@ def pull(folder: Path, server: str | None, *, force: bool, dry_run: bool) -> int
         else:
             path = file.path if file else _free_path(folder, name)
             if not dry_run:
-                _write(path, name, current["yaml"], pulled)
+                _write(path, current["yaml"], pulled)
             print(f"{name}: version {number} {'would be ' * dry_run}written to {path}")
     return 3 if problems else 0
 
 
 def _was_saved(client: Client, name: str, text: str) -> bool:
     versions = islice(client.each(spider_path(name, "versions/")), _VERSIONS_COMPARED)
-    return any(client.call("GET", spider_path(name, f"versions/{one['number']}/"))["yaml"] == text for one in versions)
+    return any(_version(client, name, one["number"])["yaml"] == text for one in versions)
 
 
-def _write(path: Path, name: str, text: str, pulled: int | None) -> None:
-    if parse_yaml(text).data.get("name") != name:  # A spider may have been saved from rules without its name.
-        text = dump_yaml({**parse_yaml(text).data, "name": name})
+def _version(client: Client, name: str, number: int) -> Json:
+    version: Json = client.call("GET", spider_path(name, f"versions/{number}/"))
+    return version | {"yaml": _named(version["yaml"], name)}
+
+
+def _named(text: str, name: str) -> str:
+    """A spider may have been saved from rules without its name, which a file needs."""
+    if (data := parse_yaml(text).data).get("name"):
+        return text
+    try:
+        (draft := Draft(text)).set(("name",), name)
+    except EditError:
+        return dump_yaml({**data, "name": name})
+    return draft.text
+
+
+def _write(path: Path, text: str, pulled: int | None) -> None:
     path.parent.mkdir(parents=True, exist_ok=True)
     replace_file(path, [(f"# webcrawl: pulled version {pulled}\n" * bool(pulled) + text).encode()])
 
