@@ -1,5 +1,6 @@
 import json
 import os
+import re
 import shutil
 import signal
 import subprocess
@@ -100,6 +101,13 @@ def compose(*arguments):
         pytest.skip("docker-compose is not installed")
     env = {name: value for name, value in os.environ.items() if not name.startswith("WEBCRAWL_")}
     return subprocess.run(["docker-compose", *arguments, "config"], cwd=ROOT, env=env, text=True, capture_output=True)
+
+
+def test_the_compose_file_passes_on_every_setting_of_a_server():
+    sources = (ROOT / "webcrawl" / name for name in ("config.py", "keys.py", "web/api_settings.py"))
+    read = {name for file in sources for name in re.findall(r'"(WEBCRAWL_[A-Z_]+[A-Z])"', file.read_text())}
+    passed = YAML(typ="safe").load(ROOT / "docker-compose.yml")["x-webcrawl"]["environment"]
+    assert read - passed.keys() == {"WEBCRAWL_HOME", "WEBCRAWL_CHROMIUM"}  # The image decides those.
 
 
 def test_the_compose_file_has_no_default_password(tmp_path):
