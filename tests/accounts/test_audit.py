@@ -43,6 +43,7 @@ def test_changes_through_pages_and_the_api_read_as_sentences(admin, site):
     assert [len(found(query)) for query in queries] == [1, 1, 1, 0, 8, 0]
     for query in ("since=May", "kind=x", "cursor=-1"):
         assert {admin.get(f"{root}/audit/?{query}").status_code for root in ("/admin", "/api/v1")} == {400}
+    assert "like 2027-01-31" in admin.get("/api/v1/audit/?since=May").json()["detail"]
 
 
 def test_no_secret_token_or_link_is_logged(admin):

@@ -99,6 +99,8 @@ def _in_words(schema: Json) -> str:
         return " or ".join(map(_in_words, schema["anyOf"]))
     if choices := schema.get("enum") or ("const" in schema and [schema["const"]]):
         return f"one of: {', '.join(map(str, choices))}"
+    if schema.get("format") == "date":
+        return "a day, like 2027-01-31"
     words = _KINDS[schema.get("type", "object")]
     if "minimum" in schema and "maximum" in schema:
         return f"{words} from {schema['minimum']:.10g} to {schema['maximum']:.10g}"
