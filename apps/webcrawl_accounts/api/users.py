@@ -112,7 +112,8 @@ class UserDetail(APIView):
         changes += ["activate" if body["active"] else "deactivate"] if "active" in body else []
         reword(request, f"Change the user {name}: {', '.join(changes) or 'nothing'}")
         with transaction.atomic():
-            users.set_role(user, body.get("role", user.role))
+            if "role" in body:
+                users.set_role(user, body["role"])
             users.change_user(user, is_active=body.get("active"))
         return _shown(user)
 
