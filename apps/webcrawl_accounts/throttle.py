@@ -8,6 +8,7 @@ from django.db.models import Q
 from django.utils import timezone
 
 from webcrawl.errors import Conflict
+from webcrawl.rules.phrases import plural
 from webcrawl_accounts.models import Attempt
 from webcrawl_accounts.services import digest_of
 
@@ -20,9 +21,8 @@ PER_NAME = 50
 class TooManyAttempts(Conflict):
     def __init__(self, seconds: float) -> None:
         self.seconds = max(1, ceil(seconds))
-        minutes = ceil(self.seconds / 60)
         super().__init__(
-            f"There were too many wrong passwords. Try again in {minutes} minute{'s' * (minutes > 1)}, "
+            f"There were too many wrong passwords. Try again in {plural(ceil(self.seconds / 60), 'minute')}, "
             "or ask an admin for a password link."
         )
 

@@ -3,6 +3,8 @@
 import re
 from dataclasses import dataclass
 
+from webcrawl.rules.phrases import shorten
+
 MAX_TITLE = 150
 _UNPRINTABLE = re.compile("[\x00-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069]")
 _MIN_TEXT_BYTES = 200
@@ -59,8 +61,7 @@ class Letter:
 
 def one_line(text: str, most: int) -> str:
     """So that a crawled value cannot pose as a line of ours, or as a header."""
-    line = " ".join(_UNPRINTABLE.sub(" ", text[: most * 10]).split())
-    return line if len(line) <= most else line[: most - 1] + "…"
+    return shorten(" ".join(_UNPRINTABLE.sub(" ", text[: most * 10]).split()), most)
 
 
 def cut(text: str, max_bytes: int) -> str:

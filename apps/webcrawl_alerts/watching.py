@@ -11,6 +11,7 @@ from django.db.models import F, OuterRef, QuerySet, Subquery
 from django.db.models.functions import Coalesce, Now
 from django.urls import reverse
 
+from webcrawl.rules.phrases import plural
 from webcrawl_alerts.incidents import enqueue
 from webcrawl_alerts.matching import Match, Matcher, describe
 from webcrawl_alerts.models import Alert, Bookmark, Channel, Incident
@@ -95,7 +96,7 @@ def _report(alert: Alert, update: Update, findings: Findings) -> None:
         return
     name = f"{dataset_label(alert.spider.name, update.dataset.params)}: {describe(alert)}"
     if findings.count:
-        title = f"{name} ({findings.count:,} record{'s' * (findings.count > 1)})"
+        title = f"{name} ({plural(findings.count, 'record')})"
         _record(now, title, _listing(findings), "See the changes", _changes_path(alert, update))
     if findings.problem and not now.problem:
         _record(now, f"An alert does not work. {name}", findings.problem, "Edit it", reverse("alert", args=[alert.pk]))

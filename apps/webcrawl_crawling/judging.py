@@ -5,13 +5,13 @@ from collections.abc import Iterator
 from webcrawl.engine.diagnosis import DIAGNOSES
 from webcrawl.rules.checks import Failure, Figures, failed_checks
 from webcrawl.rules.increments import KNOWN_ROWS, uses_since
+from webcrawl.rules.phrases import plural
 from webcrawl.rules.schema import Extract, Rules
 from webcrawl_crawling.history import dataset_to_go_on_from
 from webcrawl_datasets.baselines import baseline_of, last_good_run
 from webcrawl_items.listing import list_items
 from webcrawl_items.storing import count_repeated_keys
 from webcrawl_runs.models import Page, Run
-from webcrawl_runs.remarks import plural
 
 _SEARCHED_FOR_DEFAULTS = 20_000
 

@@ -4,6 +4,7 @@ import time
 from collections.abc import Callable
 
 from webcrawl.rules.loading import load_rules
+from webcrawl.rules.phrases import plural
 from webcrawl_deliveries.leases import next_in_turn
 from webcrawl_deliveries.models import Delivery
 from webcrawl_deliveries.outbox import cancel, settings_of
@@ -42,8 +43,8 @@ def describe(delivery: Delivery) -> str:
     if delivery.is_unsent:
         cause = delivery.error or "An earlier delivery goes first."
         return f"Run {delivery.run_id} is not delivered to {delivery.label}. {cause}"
-    noun = ("change" if delivery.output.send == "changes" else "item") + "s" * (delivery.sent != 1)
-    lines = [f"Delivered {delivery.sent:,} {noun} of run {delivery.run_id} to {delivery.label}."]
+    sent = plural(delivery.sent, "change" if delivery.output.send == "changes" else "item")
+    lines = [f"Delivered {sent} of run {delivery.run_id} to {delivery.label}."]
     if delivery.refused:
         lines += [f"It refused {delivery.refused:,}:"]
         lines += [f"  {one['record']}: {one['error']}" for one in delivery.refusals[:5]]

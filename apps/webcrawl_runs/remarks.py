@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass
 
+from webcrawl.rules.phrases import plural
 from webcrawl_runs.models import Run
 
 
@@ -9,10 +10,6 @@ from webcrawl_runs.models import Run
 class Remark:
     text: str
     is_warning: bool = True
-
-
-def plural(count: int, noun: str) -> str:
-    return f"{count:,} {noun}{'' if count == 1 else 's'}"
 
 
 def remarks(run: Run) -> list[Remark]:

@@ -7,6 +7,7 @@ from pathlib import Path
 
 from webcrawl.cli.failures import UsageError
 from webcrawl.disk import replace_file, writing_to
+from webcrawl.rules.phrases import plural
 from webcrawl_items.parquet import require_pyarrow
 
 _FORMATS = {f".{name}": name for name in ("jsonl", "json", "csv", "xlsx", "parquet")} | {".ndjson": "jsonl"}
@@ -38,7 +39,7 @@ def write_files(files: Iterable[tuple[str, bytes]], beside: Path) -> list[str]:
         if not (folder / name).exists():
             write([content], folder / name)
         count += 1
-    return [f"Wrote {count:,} file{'s' * (count > 1)} to {folder}."] if count else []
+    return [f"Wrote {plural(count, 'file')} to {folder}."] if count else []
 
 
 def write(chunks: Iterable[bytes], file: Path | None) -> None:

@@ -5,9 +5,10 @@ import sys
 
 from webcrawl.cli.failures import say
 from webcrawl.db.thread import in_database_thread
+from webcrawl.rules.phrases import plural
 from webcrawl_runs.models import Run
 from webcrawl_runs.pages import SHOWN_STATES, causes
-from webcrawl_runs.remarks import plural, remarks
+from webcrawl_runs.remarks import remarks
 from webcrawl_runs.waits import waiting_for
 
 BAR_SECONDS = 0.2

@@ -4,6 +4,7 @@ from dataclasses import dataclass, field
 from math import exp, lgamma
 from typing import Literal
 
+from webcrawl.rules.phrases import plural
 from webcrawl.rules.schema import Checks
 
 DROP_FROM_ITEMS = 20
@@ -52,7 +53,7 @@ def _too_few(checks: Checks, now: Figures, baseline: Figures | None) -> list[Fai
     lost = "".join(
         f" {count:,} {'record was' if count == 1 else 'records were'} {how}." for count, how in dropped if count
     )
-    found = f"The run found {now.items:,} item{'' if now.items == 1 else 's'}"
+    found = f"The run found {plural(now.items, 'item')}"
     are_rejected = now.rejected > now.items  # Then the site does list them.
     if now.items < checks.min_items:
         is_news = baseline and baseline.items and checks.min_items == 1

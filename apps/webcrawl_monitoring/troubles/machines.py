@@ -11,11 +11,11 @@ from django.db.models import Count, Q
 from django.db.models.functions import Now
 
 from webcrawl.engine.proxies import STRIKES_TO_REST
+from webcrawl.rules.phrases import plural
 from webcrawl_monitoring.troubles.base import Kind, Readings, Severity, Trouble
 from webcrawl_network.models import ProxyPool
 from webcrawl_runs.models import Pulse, Run
 from webcrawl_runs.nodes import lost_nodes, workers_by_pool
-from webcrawl_runs.remarks import plural
 from webcrawl_schedules.models import Schedule
 
 MISSED_AFTER = timedelta(minutes=1)

@@ -6,6 +6,7 @@ from typing import Any
 from django.db.models import Exists, Max, OuterRef, Q, QuerySet, TextField
 from django.db.models.functions import Cast
 
+from webcrawl.rules.phrases import shorten
 from webcrawl.rules.secrets_in_text import names_a_secret
 from webcrawl.rules.values import as_text
 from webcrawl_datasets.models import Dataset
@@ -27,7 +28,7 @@ def server_runs() -> QuerySet[Run]:
 def params_label(params: Mapping[str, Any]) -> str:
     """Alerts carry it to other services, so it leaves out what may be a credential."""
     shown = (f"{name}={as_text(value)}" for name, value in params.items() if not names_a_secret(name))
-    return _brief(", ".join(shown), 60)
+    return shorten(", ".join(shown), 60)
 
 
 def dataset_label(spider: str, params: Mapping[str, Any]) -> str:
@@ -53,7 +54,7 @@ def bad_runs() -> Iterator[Trouble]:
         kind, severity, verb, remedy = _WORDING[State(state)]
         title = f"{dataset_label(run['spider__name'], run['params'])}: run {run['pk']} {verb}"
         subject = f"{run['spider']}:{run['dataset']}"
-        yield Trouble(kind, subject, severity, title, _brief(text), remedy, f"/runs/{run['pk']}/", run["spider"])
+        yield Trouble(kind, subject, severity, title, shorten(text, 600), remedy, f"/runs/{run['pk']}/", run["spider"])
 
 
 def stopped_runs() -> Iterator[Trouble]:
@@ -66,12 +67,8 @@ def stopped_runs() -> Iterator[Trouble]:
             str(pk),
             Severity.CRITICAL,
             title,
-            _brief(reason),
+            shorten(reason, 600),
             "Open the run",
             f"/runs/{pk}/",
             spider_id,
         )
-
-
-def _brief(text: str, most: int = 600) -> str:
-    return text if len(text) <= most else text[: most - 1] + "…"

@@ -13,6 +13,7 @@ from webcrawl.rules.editing.draft import Draft, EditError
 from webcrawl.rules.errors import PageError, RulesError, SettingError
 from webcrawl.rules.loading import load_rules
 from webcrawl.rules.markers import PLACEHOLDER
+from webcrawl.rules.phrases import plural
 from webcrawl.rules.schema.auth import KEYS
 from webcrawl.rules.yaml_text import parse_yaml
 from webcrawl.web.query import BadInput
@@ -91,9 +92,7 @@ def try_sign_in(spider: Spider) -> Trial:
     except (PageError, RulesError) as error:
         return Trial(False, str(error))
     if count := len(shown.records):
-        return Trial(
-            True, f"The site let the spider in, and its first page gave {count:,} item{'s' * (count > 1)}.", count
-        )
+        return Trial(True, f"The site let the spider in, and its first page gave {plural(count, 'item')}.", count)
     return Trial(
         True, "The site did not refuse the spider, but its first page gave no items. Look at it in the editor."
     )
