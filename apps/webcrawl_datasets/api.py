@@ -8,7 +8,7 @@ from rest_framework.views import APIView
 from webcrawl.web.calls import by_id, call, listing
 from webcrawl.web.query import bytes_cursor
 from webcrawl.web.shapes import Json, Listing, picked
-from webcrawl_datasets import differences, shapes
+from webcrawl_datasets import differences, reading, shapes
 from webcrawl_datasets.browsing import finding, lookups, records
 from webcrawl_datasets.browsing.cursors import cursor_of
 from webcrawl_datasets.browsing.selection import known_field, selection_of
@@ -30,7 +30,7 @@ def _time(at: float | None) -> datetime | None:
 def _item(table: Table, row: Row, data: Json) -> ShownItem:
     shown = ShownItem(id=lookups.public_id(table, row), data=data, url=row.url, incomplete=bool(row.is_incomplete))
     if isinstance(table, DatasetTable):
-        last_seen_at = max(row.seen_at, table.dataset.complete_at or 0.0)
+        last_seen_at = reading.last_seen_at(table.dataset, row.seen_at)
         return {**shown, "first_seen_at": _time(row.first_seen_at), "last_seen_at": _time(last_seen_at)}
     shown["fetched_at"] = _time(row.seen_at)
     return {**shown, "reason": row.reason} if row.reason else shown

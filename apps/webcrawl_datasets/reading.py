@@ -1,6 +1,6 @@
 """Reading a dataset as it stood when its row was loaded, whatever is accepted meanwhile."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Mapping
 from typing import Any, NamedTuple
 
 from webcrawl.db.statements import load_statements
@@ -12,7 +12,6 @@ from webcrawl_runs.services import dataset_name
 from webcrawl_spiders.models import Spider
 
 SQL = load_statements(__file__)
-CHUNK_RECORDS = 2000
 
 
 class StoredRecord(NamedTuple):
@@ -58,18 +57,9 @@ def dataset_for(spider: Spider, typed: list[tuple[str, str]]) -> Dataset:
     return spider.datasets.filter(name=name).first() or Dataset(spider=spider, name=name, params=params)
 
 
-def list_records(dataset: Dataset, *, after: tuple[bytes, int] = (b"", 0), limit: int) -> list[StoredRecord]:
-    rows = SQL["records"](
-        dataset=dataset.pk, generation=dataset.generation, position=after[0], id=after[1], limit=limit
-    )
+def list_records(dataset: Dataset, *, limit: int) -> list[StoredRecord]:
+    rows = SQL["records"](dataset=dataset.pk, generation=dataset.generation, position=b"", id=0, limit=limit)
     return list(map(StoredRecord._make, rows))
-
-
-def record_chunks(dataset: Dataset) -> Iterator[list[StoredRecord]]:
-    after = b"", 0
-    while chunk := list_records(dataset, after=after, limit=CHUNK_RECORDS):
-        yield chunk
-        after = chunk[-1].position, chunk[-1].id
 
 
 def list_changes(
@@ -81,8 +71,9 @@ def list_changes(
     return list(map(Change._make, rows))
 
 
-def last_seen_at(dataset: Dataset, record: StoredRecord) -> float:
-    return max(record.seen_at, dataset.complete_at or 0.0)
+def last_seen_at(dataset: Dataset, seen_at: float) -> float:
+    """For a present record: a complete run that found it unchanged has not written to its row."""
+    return max(seen_at, dataset.complete_at or 0.0)
 
 
 def shown_key(dataset: Dataset, key: bytes, data: Mapping[str, Any], url: str) -> Any:

@@ -1,4 +1,5 @@
 -- records: a generation's records in source order, after one.
+-- Even from the start it needs that bound, or SQLite reads by birth and sorts the whole dataset.
 SELECT id, position, key, data, url, first_seen_at, seen_at, is_incomplete FROM datasets_revision
 WHERE dataset_id = :dataset AND (position, id) > (:position, :id)
   AND born <= :generation AND (died IS NULL OR died > :generation)

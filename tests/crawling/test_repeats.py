@@ -120,9 +120,7 @@ def test_a_repeat_gives_the_same_items_as_a_fresh_parse(site, crawl, again, seed
 
 
 def dataset_ids(run):
-    return sorted(
-        one.data["id"] for chunk in reading.record_chunks(reading.dataset_for(run.spider, [])) for one in chunk
-    )
+    return sorted(one.data["id"] for one in reading.list_records(reading.dataset_for(run.spider, []), limit=10**6))
 
 
 def test_since_moves_only_after_a_run_that_missed_nothing(site, crawl, again):

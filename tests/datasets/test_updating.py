@@ -61,7 +61,7 @@ class Shop:
         return reading.list_changes(self.dataset(), limit=10**6) if self.spider else []
 
     def records(self, *typed):
-        return [record for chunk in reading.record_chunks(self.dataset(*typed)) for record in chunk]
+        return reading.list_records(self.dataset(*typed), limit=10**6)
 
     def by_id(self):
         return {record.data["id"]: record.data for record in self.records()}
@@ -84,7 +84,8 @@ def test_the_feed_tells_what_each_accepted_run_changed(shop):
     changed = next(change for change in shop.changes() if change.kind == "changed")
     assert (changed.before["price"], changed.after["price"], shop.dataset().count) == (1, 5, 3)
     assert shop.records()[0].first_seen_at == first_seen
-    assert all(reading.last_seen_at(shop.dataset(), one) > shop.last.created_at.timestamp() for one in shop.records())
+    seen = [reading.last_seen_at(shop.dataset(), one.seen_at) for one in shop.records()]
+    assert min(seen) > shop.last.created_at.timestamp()
 
 
 def test_only_a_complete_run_removes(shop):
