@@ -34,6 +34,7 @@ INSTALLED_APPS = [
     "django.contrib.sessions",
     "django.contrib.staticfiles",
     "django_ace",
+    "drf_spectacular_sidecar",
     "webcrawl_accounts",
     "webcrawl_hosts",
     "webcrawl_network",
@@ -50,7 +51,7 @@ INSTALLED_APPS = [
     "webcrawl_alerts",
     "webcrawl_crawling",
     "webcrawl_repairs",
-    *api_settings.APPS,
+    "webcrawl_api",
 ]
 MIDDLEWARE = [
     "webcrawl.web.guarding.PageMiddleware",
@@ -64,7 +65,6 @@ MIDDLEWARE = [
     "django.contrib.auth.middleware.LoginRequiredMiddleware",
     "webcrawl_accounts.access.RoleMiddleware",
     "django.middleware.clickjacking.XFrameOptionsMiddleware",
-    *api_settings.MIDDLEWARE,
 ]
 TEMPLATES = [
     {

@@ -14,8 +14,6 @@ def _per_minute(name: str, default: int) -> int:
 
 _USUAL_LIMITS = {"WEBCRAWL_API_RATE_LIMIT": 60_000, "WEBCRAWL_API_FETCH_RATE_LIMIT": 600}
 RATE_LIMITS = {name: _per_minute(name, default) for name, default in _USUAL_LIMITS.items()}
-APPS = ["webcrawl_api", "drf_spectacular_sidecar"]
-MIDDLEWARE: list[str] = []
 REST_FRAMEWORK = {
     "DEFAULT_AUTHENTICATION_CLASSES": ["webcrawl_accounts.access.BearerAuthentication"],
     "DEFAULT_PERMISSION_CLASSES": ["webcrawl_accounts.access.RolePermission"],
