@@ -53,19 +53,28 @@ class Ticker:
 
 
 def scheduler() -> Ticker:
-    every_tick = dict.fromkeys(
-        (recover, fire_due_schedules, dispatch_shifts, start_due_work, start_due_deliveries), 0.0
+    """Each duty with the seconds between its turns."""
+    return Ticker(
+        {
+            note_pulse: 4,
+            recover: 0,
+            fire_due_schedules: 0,
+            dispatch_shifts: 0,
+            start_due_work: 0,
+            start_due_deliveries: 0,
+            Watcher().take_readings: READ_SECONDS,
+            watch_troubles: 3,
+            start_alert_work: 1.5,
+            prune_alerts: 60,
+            prune_keyed_calls: 60,
+            prune_nodes: 60,
+            prune_budgets: 60,
+            prune_deliveries: 600,
+            prune_accounts: 600,
+            prune_totals: 3600,
+            tidy_storage: 60,
+        }
     )
-    monitoring: dict[Callable[[], None], float] = {Watcher().take_readings: READ_SECONDS, prune_totals: 3600}
-    monitoring |= {
-        watch_troubles: 3,
-        start_alert_work: 1.5,
-        prune_alerts: 60,
-        prune_deliveries: 600,
-        prune_accounts: 600,
-    }
-    monitoring |= {prune_keyed_calls: 60}
-    return Ticker({note_pulse: 4, **every_tick, **monitoring, prune_nodes: 60, prune_budgets: 60, tidy_storage: 60})
 
 
 def dispatch_shifts() -> None:
