@@ -21,6 +21,7 @@ USE_PRECISION = timedelta(minutes=10)
 
 def ensure_user(name: str, role: str | None) -> User:
     """A new user is an editor unless told otherwise, and has no password. Raises ValidationError for a bad name."""
+    name = User.normalize_username(name)
     user = User.objects.filter(username=name).first()
     user = user or User(username=name, role=User.Role.EDITOR, password=make_password(None))
     user.role = role or user.role

@@ -14,6 +14,7 @@ from webcrawl.errors import Conflict
 from webcrawl.logs import scrub
 from webcrawl_accounts import users
 from webcrawl_accounts.models import Link, User
+from webcrawl_accounts.services import ensure_user
 
 NEW = "another long password"
 
@@ -111,3 +112,9 @@ def test_a_page_whose_subject_was_deleted_meanwhile_is_not_found(admin, monkeypa
     monkeypatch.setattr("webcrawl_accounts.views.admin.user_or_404", lambda _: gone)
     answer = admin.post("/admin/users/bo/deactivate/")
     assert (answer.status_code, "deleted just now" in answer.text) == (404, True)
+
+
+def test_a_first_admin_typed_in_full_width_letters_is_the_user_who_has_a_token_already(db):
+    known = ensure_user("ada", None)
+    answer = Client().post(f"/setup/{users.make_setup_code()}/", {"username": "ａｄａ", "password": PASSWORD})
+    assert (answer.status_code, list(User.objects.values_list("pk", "role"))) == (302, [(known.pk, "admin")])
