@@ -15,6 +15,7 @@ from webcrawl.disk import writing_to
 from webcrawl.errors import Conflict
 from webcrawl.rules.values import as_text
 from webcrawl_items.listing import item_chunks
+from webcrawl_items.markdown_files import write_markdown_files
 from webcrawl_items.parquet import require_pyarrow, write_parquet
 from webcrawl_items.xlsx import MAX_COLUMNS, write_xlsx
 from webcrawl_runs.models import Run
@@ -102,6 +103,7 @@ FORMATS = {
     "csv": Format("text/csv; charset=utf-8", _encoded(_csv)),
     "xlsx": Format("application/vnd.openxmlformats-officedocument.spreadsheetml.sheet", _xlsx),
     "parquet": Format("application/vnd.apache.parquet", _parquet),
+    "zip": Format("application/zip", partial(_through_a_file, write_markdown_files)),
 }
 
 

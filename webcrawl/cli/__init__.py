@@ -100,7 +100,7 @@ def crawl(
     rules: RulesFile,
     output: Annotated[
         Path | None,
-        typer.Option("--output", "-o", metavar="FILE", help="A .jsonl, .json, .csv, .xlsx or .parquet file."),
+        typer.Option("--output", "-o", metavar="FILE", help="A .jsonl, .json, .csv, .xlsx, .parquet or .zip file."),
     ] = None,
     param: Params = None,
     fresh: Annotated[bool, typer.Option("--fresh", help="Start over; do not resume an interrupted run.")] = False,

@@ -10,7 +10,7 @@ from webcrawl.disk import replace_file, writing_to
 from webcrawl.rules.phrases import plural
 from webcrawl_items.parquet import require_pyarrow
 
-_FORMATS = {f".{name}": name for name in ("jsonl", "json", "csv", "xlsx", "parquet")} | {".ndjson": "jsonl"}
+_FORMATS = {f".{name}": name for name in ("jsonl", "json", "csv", "xlsx", "parquet", "zip")} | {".ndjson": "jsonl"}
 
 
 def format_for(file: Path | None) -> str:

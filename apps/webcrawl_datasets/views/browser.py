@@ -26,6 +26,7 @@ _FORMAT_WORDS = {
     "jsonl": ("JSON Lines", "One record a line"),
     "json": ("JSON", "One array"),
     "parquet": ("Parquet", "Typed columns, for pandas or DuckDB"),
+    "zip": ("Markdown files (ZIP)", "One file for each record, as for a manual or a blog"),
 }
 
 
