@@ -7,6 +7,7 @@ from webcrawl.rules.documents.base import Reading
 from webcrawl.rules.documents.html import HtmlDocument
 from webcrawl.rules.interface import Response
 from webcrawl.rules.loading import load_rules
+from webcrawl.rules.proposing import open_as_it_is
 from webcrawl.rules.suggest.proposals import Proposal, rules_for, suggest
 
 URL = "http://www.example.com/list"
@@ -101,3 +102,10 @@ def test_rules_are_named_after_the_host_and_keyed_by_url():
         "name": "shop-example", "source": {"url": "https://www.shop.example:8443/a"}, "extract": extract, "key": ["url"],
     }  # fmt: skip
     assert "key" not in rules_for(URL, Proposal("", 1, {"fields": {"title": "h1"}}), None)
+
+
+@pytest.mark.parametrize(("ids", "key"), [([1, 2, 3], ["id"]), ([1, 2, 2], None), ([1, 2, None], None)])
+def test_ids_are_the_key_if_they_tell_the_records_apart(ids, key):
+    body = json.dumps([{"id": one, "total": 5} for one in ids]).encode()
+    found = suggest(open_as_it_is(Response(URL, body, "application/json", 0)))
+    assert rules_for(URL, found.proposals[0], None).get("key") == key

@@ -415,3 +415,17 @@ def test_the_api_and_the_command_suggest_and_import_alike(site, server):
     assert install.run("import", install.write_rules(f"curl {url} -d a=1", "curl.txt")).stdout == imported["yaml"]
     assert install.run("import", "page.html").returncode == 2
     assert server.api("POST", "suggest/", {"url": site.url("/gone")}).status_code == 422
+
+
+def test_a_new_spider_is_named_as_it_is_saved_and_an_api_is_keyed_by_its_ids(site, server, editor):
+    def orders(asked):
+        number = int(asked.query.get("page", 1))
+        return {"page": number, "data": [{"id": number * 10 + n, "total": n} for n in range(3) if number < 3]}
+
+    editor.open(server, site.serve("/orders", orders) + "?page=1")
+    expect(editor.page.get_by_text("Count up page")).to_be_visible()
+    editor.press("Test and save")
+    expect(editor.page.get_by_label("Call it")).to_have_attribute("placeholder", re.compile("127-0-0-1"))
+    editor.page.get_by_label("Call it").fill(" my orders ")
+    editor.press("Save")
+    assert "key:\n- id" in server.get("spiders/my orders/export/")["yaml"]

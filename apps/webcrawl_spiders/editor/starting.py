@@ -105,6 +105,15 @@ def _with_source_type(text: str, kind: str) -> str:
     return draft.text
 
 
+def renamed(text: str, typed: str) -> str:
+    """With nothing typed, the rules keep their name."""
+    if not (name := typed.strip()):
+        return text
+    draft = Draft(text)
+    draft.set(("name",), name)
+    return draft.text
+
+
 def _named(rules: dict[str, Any]) -> str:
     taken = set(server_spiders().filter(name__startswith=rules["name"]).values_list("name", flat=True))
     return dump_yaml(rules | {"name": free_name(rules["name"], taken)})

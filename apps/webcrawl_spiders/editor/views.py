@@ -53,11 +53,12 @@ def editor(request: HttpRequest, name: str | None = None) -> HttpResponse:
         based_on = int(number(request.POST, "based_on", default=0, least=0, most=2**31))
         note = clean_text(request.POST.get("note", ""))
         try:
+            text = starting.renamed(text, clean_text(request.POST.get("call_it", "")))
             if spider and "canary" in request.POST:
                 saved = start_canary(spider, text, user, based_on=based_on, note=note).version
             else:
                 saved = services.save_spider(text, user, spider, based_on=based_on, note=note)
-        except (RulesError, Conflict) as error:
+        except (RulesError, EditError, Conflict) as error:
             messages.error(request, f"Not saved. {str(error).splitlines()[0]}")
             # Now told of the newest version, a second save replaces it.
             context |= {"text": text, "note": note, "unsaved": True}
@@ -111,9 +112,11 @@ def edit(request: HttpRequest) -> HttpResponse:
 @require_POST
 def test_run(request: HttpRequest) -> HttpResponse:
     context: dict[str, Any] = {}
+    name = None
     try:
-        plans = load_rules(message_in(request).text).plans()
-        shown = previews.preview_plans(plans, pages=range(TEST_PAGES), links=TEST_LINKS)
+        loaded = load_rules(message_in(request).text)
+        name = loaded.rules.name
+        shown = previews.preview_plans(loaded.plans(), pages=range(TEST_PAGES), links=TEST_LINKS)
         whole = [record for record in shown.records if not record.lost_fields] or shown.records
         context = {"preview": shown, "columns": list(shown.tally.filled), "rows": [(r, "") for r in whole[:TABLE_ROWS]]}
     except RulesError as error:
@@ -124,6 +127,7 @@ def test_run(request: HttpRequest) -> HttpResponse:
         {
             "html": render_to_string("spiders/editor/preview.html", context | {"is_test": True}),
             "can_save": "problems" not in context,
+            "name": name or "",
         }
     )
 

@@ -115,6 +115,7 @@ async function test() {
     const tested = await post(form.dataset.testUrl, {});
     result.innerHTML = tested.html;
     allowSaving(tested.can_save);
+    $("#call-it")?.setAttribute("placeholder", tested.name);
   } catch (error) {
     result.firstChild.textContent = error.message;
   }

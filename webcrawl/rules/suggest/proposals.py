@@ -33,6 +33,8 @@ class Proposal:
     label: str
     count: int
     extract: dict[str, Any]
+    has_ids: bool = False
+    """Its field `id` tells the records apart."""
 
 
 @dataclass(frozen=True)
@@ -63,7 +65,9 @@ def rules_for(url: str, proposal: Proposal, pagination: dict[str, Any] | None) -
         "source": {**source, "pagination": pagination} if pagination else source,
         "extract": proposal.extract,
     }
-    return {**rules, "key": ["url"]} if "url" in proposal.extract.get("fields", {}) else rules
+    if "url" in proposal.extract.get("fields", {}):
+        return {**rules, "key": ["url"]}
+    return {**rules, "key": ["id"]} if proposal.has_ids else rules
 
 
 def _suggest_for_html(document: HtmlDocument, example: str | None) -> Suggestion:
@@ -136,8 +140,17 @@ def _proposals(document: Document, guesses: Iterable[Guess]) -> list[Proposal]:
     proposals: list[Proposal] = []
     for guess in guesses:
         if len(proposals) < MAX_PROPOSALS and (count := _count(document, guess)):
-            proposals.append(Proposal(guess.label or _label(document, guess, count), count, guess.extract))
+            label = guess.label or _label(document, guess, count)
+            proposals.append(Proposal(label, count, guess.extract, _has_ids(document, guess)))
     return proposals
+
+
+def _has_ids(document: Document, guess: Guess) -> bool:
+    if not (rule := guess.extract.get("fields", {}).get("id")):
+        return False
+    trial = try_extract(document, {**guess.extract, "fields": {"id": rule}}, rows=_ROWS_TO_SEARCH)
+    ids = [as_text(row["id"]) for row in (trial.rows if trial else ())]
+    return all(ids) and len(set(ids)) == len(ids) > 1
 
 
 def _count(document: Document, guess: Guess) -> int:
