@@ -21,6 +21,7 @@ from webcrawl_spiders.services import server_spiders
 
 SCHEDULES_PER_PAGE = 50
 FIRINGS_PER_PAGE = 50
+SHOWN_SIBLINGS = 10
 
 
 def schedule_list(request: HttpRequest) -> HttpResponse:
@@ -71,6 +72,7 @@ def _edit(request: HttpRequest, spider: Spider, schedule: Schedule | None) -> Ht
     context: dict[str, Any] = {
         "spider": spider,
         "schedule": schedule,
+        "schedules": [] if schedule else history.with_last_firings(spider.schedules.order_by("pk")[:SHOWN_SIBLINGS]),
         "choices": choices,
         "problem": problem,
         "preview": form.preview(choices, schedule),

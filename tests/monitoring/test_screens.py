@@ -36,8 +36,8 @@ def test_a_trouble_shows_on_the_wall_and_the_home_page_and_in_the_trends(install
     expect(page).to_have_url(re.compile(f"/runs/{held['id']}/$"))
 
     page.goto(f"{server.url}/spiders/shop/trends/")
-    expect(page.get_by_role("img", name="Items by run: from 0 to 2, last 0.")).to_be_visible()
-    expect(page.get_by_role("img", name="<b>name by run: from 100% to 100%")).to_be_visible()
+    expect(page.get_by_role("group", name="Items by run: from 0 to 2, last 0.")).to_be_visible()
+    expect(page.get_by_role("group", name="<b>name by run: from 100% to 100%")).to_be_visible()
     assert page.evaluate("document.documentElement.scrollWidth") == 375
     trends = server.get("spiders/shop/trends/")
     assert all(run["cost"]["browser_seconds"] > 0 for run in trends["results"])

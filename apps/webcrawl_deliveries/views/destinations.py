@@ -21,6 +21,7 @@ def destination_list(request: HttpRequest) -> HttpResponse:
 def destination_form(request: HttpRequest, name: str = "") -> HttpResponse:
     old, error = destination_or_404(name) if name else None, ""
     typed = {key: clean_text(request.POST.get(key, "")) for key in ("name", "type", "uri", "secret")}
+    typed["type"] = typed["type"] or clean_text(request.GET.get("type", ""))
     if request.method == "POST":
         try:
             if old:
