@@ -3,7 +3,9 @@ from pathlib import Path
 
 import pytest
 from django.core.management import call_command
+from typer.main import get_command
 
+from webcrawl.cli import app
 from webcrawl.rules import schema
 from webcrawl.rules.loading import load_rules
 from webcrawl.rules.processors.registry import PROCESSORS
@@ -41,5 +43,24 @@ def test_the_manual_names_every_key_and_processor():
 
 @pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
 def test_links_between_the_docs_lead_somewhere(page):
-    links = re.findall(r"\]\((?!https?:)([^)#]+)", page.read_text())
-    assert [link for link in links if not (page.parent / link).exists()] == []
+    for link, section in re.findall(r"\]\((?!https?:)([^)#]*)#?([^)]*)\)", page.read_text()):
+        target = page.parent / link if link else page
+        assert target.exists(), link
+        if section:
+            headings = re.findall(r"(?m)^#+ (.*)", target.read_text().lower())
+            assert section in [re.sub(r"[^\w -]", "", one).replace(" ", "-") for one in headings], link
+
+
+def test_the_readme_lists_every_page_once():
+    listed = re.findall(r"\]\(([^)]+)\)", PAGES[0].read_text().partition("## Manual")[2])
+    assert sorted(listed) == sorted(["SECURITY.md", *(f"docs/{page.name}" for page in PAGES[1:])])
+
+
+def test_the_page_on_commands_names_every_command_option_and_setting():
+    text, commands = (ROOT / "docs/commands.md").read_text(), get_command(app).commands
+    for name, command in commands.items():
+        assert re.search(rf"`(webcrawl )?{name}[ `]", text), name
+        options = [one.opts for one in command.params if one.opts[0].startswith("-")]
+        assert [names for names in options if not any(one in text for one in names)] == [], name
+    source = "".join(file.read_text() for folder in ("webcrawl", "apps") for file in (ROOT / folder).rglob("*.py"))
+    assert {name for name in re.findall(r"WEBCRAWL_(?:OIDC_|[A-Z_]+)", source) if name not in text} == set()
