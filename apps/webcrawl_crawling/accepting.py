@@ -2,7 +2,6 @@
 
 import time
 from collections.abc import Callable
-from dataclasses import asdict
 from itertools import chain
 from typing import Any
 
@@ -14,6 +13,7 @@ from webcrawl.rules.increments import newest
 from webcrawl.rules.loading import load_rules
 from webcrawl.rules.schema import Rules
 from webcrawl_crawling.judging import figures_of
+from webcrawl_datasets.baselines import next_baseline
 from webcrawl_datasets.models import Dataset
 from webcrawl_datasets.updating import Generation
 from webcrawl_deliveries.outbox import enqueue_deliveries
@@ -30,8 +30,7 @@ def write_generation(run: Run, rules: Rules, *, is_complete: bool, must_stop: Ca
     generation.write(filtered_by=filtered_fields(rules))
     keep_files(run)
     generation.progress = _progress(run, rules, generation.dataset)
-    if is_complete or rules.source.shows_a_part:  # A feed's runs are never complete, and its fields can break too.
-        generation.progress |= {"baseline": asdict(figures_of(run, rules))} if run.item_count or is_complete else {}
+    generation.progress["baseline"] = next_baseline(generation.dataset, run, figures_of(run, rules))
     if run.pages_from:  # Reading old pages again makes the data no fresher.
         fetched_at = Run.objects.filter(pk=run.pages_from).values_list("finished_at", flat=True).first()
         generation.progress["updated_at"] = (

@@ -6,10 +6,12 @@ from django.db.models import Count
 
 from webcrawl.engine.diagnosis import Kind
 from webcrawl.engine.diagnosis.deciding import Sample, by_causes, by_pages
+from webcrawl.rules.chains import REPEATED_LINK, REPEATED_ROWS
 from webcrawl.rules.checks import Failure
 from webcrawl.rules.documents.base import Document, Reading
 from webcrawl.rules.errors import PageError
 from webcrawl.rules.loading import load_rules
+from webcrawl.rules.paging import END_REACHED, NO_ROWS, NOT_FOUND
 from webcrawl.rules.proposing import open_as_it_is
 from webcrawl.rules.schema import Rules
 from webcrawl.rules.values import is_blank
@@ -20,6 +22,7 @@ from webcrawl_runs.models import Page, Run
 
 _OF_EACH_KIND = 3
 _ITEMS_SEARCHED = 5000
+_ABRUPT_ENDS = {NOT_FOUND, NO_ROWS, REPEATED_ROWS.reason, REPEATED_LINK.reason}
 
 
 def diagnose(
@@ -49,8 +52,34 @@ def diagnose(
         failures,
         was_edited=bool(good and _what_reads(load_rules(good.version.text).rules) != _what_reads(rules)),
         was_read=lambda url: run.pages.filter(url=url).exists(),
+        has_no_records=not (run.item_count or run.report.filtered),
     )
+    is_for_count = failures and all(failure.check in ("min_items", "max_drop") for failure in failures)
+    if good and is_for_count and kind in (None, "fewer", "redesign") and _has_dead_links(run, rules, good):
+        return "moved", {}
+    if kind == "fewer" and good:
+        kind = _instead_of_fewer(run, good)
     return kind, next((ids for sample, ids in samples if sample is shown), {})
+
+
+def _has_dead_links(run: Run, rules: Rules, good: Run) -> bool:
+    """Whether they account for most of the pages that a walk or a sitemap no longer gives."""
+    if not (rules.source.links or rules.source.type == "sitemap"):
+        return False
+    now, then = (one.pages.filter(state=Page.State.SKIPPED, status__in=(404, 410)).count() for one in (run, good))
+    return now - then > max(0, good.done - run.done) / 2
+
+
+def _instead_of_fewer(run: Run, good: Run) -> Kind | None:
+    """That diagnosis advises accepting, so it is not given where records may have been lost in another way."""
+    now, then, lost = run.report, good.report, good.item_count - run.item_count
+    if (now.filtered + now.duplicates) - (then.filtered + then.duplicates) > lost / 2:
+        return None
+    # Where lists used to end in an orderly way, one that breaks off has more pages than it gave.
+    new_ends = now.paging_ends.keys() - then.paging_ends.keys() if run.item_count else set()
+    if new_ends & _ABRUPT_ENDS and END_REACHED not in then.paging_ends:
+        return "moved" if NOT_FOUND in new_ends else None
+    return "fewer"
 
 
 def _what_reads(rules: Rules) -> object:
@@ -70,7 +99,7 @@ def _suspects(run: Run, failures: Sequence[Failure], last_list: int | None) -> l
     ids = [last_list, *(item.page_id for item in list_items(run, limit=_OF_EACH_KIND, rejected=True))]
     for pages in (done[:1], done.exclude(reason=""), failed.exclude(body_digest=None)):
         ids += pages.values_list("id", flat=True)[:_OF_EACH_KIND]
-    if emptied := [failure.field for failure in failures if failure.check == "fill"]:
+    if emptied := [failure.field for failure in failures if failure.check in ("fill", "values")]:
         items = [(item.page_id, item.data) for item in list_items(run, limit=_ITEMS_SEARCHED) if not item.lost_json]
         for name in emptied[:5]:
             ids += (

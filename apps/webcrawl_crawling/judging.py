@@ -3,10 +3,13 @@
 from collections.abc import Iterator
 
 from webcrawl.engine.diagnosis import DIAGNOSES
-from webcrawl.rules.checks import Failure, Figures, failed_checks
+from webcrawl.rules.checks import PROFILED_ITEMS, Failure, Figures, failed_checks
+from webcrawl.rules.finishing import key_fields
 from webcrawl.rules.increments import KNOWN_ROWS, uses_since
 from webcrawl.rules.phrases import plural
+from webcrawl.rules.profiles import profiles_of
 from webcrawl.rules.schema import Extract, Rules
+from webcrawl.rules.values import digest
 from webcrawl_crawling.history import dataset_to_go_on_from
 from webcrawl_datasets.baselines import baseline_of, last_good_run
 from webcrawl_items.listing import list_items
@@ -27,6 +30,7 @@ def judge_run(run: Run, rules: Rules, *, fatal_cause: str = "") -> None:
         dataset and dataset.since is not None and uses_since(rules)
     )
     run.complete = not (report.lost_records or run.stopped_by or source.shows_a_part or is_increment)
+    run.report_data = report.as_json()
     run.state, run.reason, failures = _verdict(run, rules, is_incremental=bool(dataset))
     run.complete &= run.state != Run.State.FAILED
     if report.blocked:
@@ -51,6 +55,8 @@ def figures_of(run: Run, rules: Rules) -> Figures:
             is_counted = default or isinstance(default, int | float)
             stand_ins = sum(data.get(name) == default for data in records) if is_counted else 0
             filled[name] = max(0, filled[name] - round(stand_ins * run.item_count / (len(records) or 1)))
+    reading = _reading(rules, extract)
+    sample = (item.data for item in list_items(run, limit=PROFILED_ITEMS) if not item.lost_json)
     return Figures(
         run=run.pk,
         items=run.item_count,
@@ -61,7 +67,20 @@ def figures_of(run: Run, rules: Rules) -> Figures:
         done=run.done,
         failed=run.failed,
         is_complete=run.complete,
+        reading=reading,
+        key=key_fields(rules),
+        repeated_keys=report.repeated_keys,
+        profiles=profiles_of(sample, rules, report.plan, reading),
     )
+
+
+def _reading(rules: Rules, extract: Extract) -> str:
+    code = ""
+    if rules.python:
+        from webcrawl.rules.python.finding import code_of
+
+        code = code_of(rules.python)
+    return digest(extract.model_dump_json(), rules.model_dump_json(include={"transform"}), code).hex()[:12]
 
 
 def _defaults(extract: Extract) -> Iterator[tuple[str, object]]:

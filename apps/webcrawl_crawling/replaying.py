@@ -6,11 +6,15 @@ from webcrawl.db.thread import in_database_thread
 from webcrawl.engine.frontier import NEVER_READ, Page
 from webcrawl.rules.errors import PageError
 from webcrawl.rules.interface import Response
+from webcrawl.rules.plans import NOTHING_FOUND
 from webcrawl.rules.values import load_json
 from webcrawl_items.models import File
 from webcrawl_items.storing import known_marks
 from webcrawl_runs.models import Run
 from webcrawl_runs.stored import Packed, StoredPages
+
+_UNJUDGED = (NEVER_READ, NOTHING_FOUND)
+"""Pages without a body that other rules might have read."""
 
 
 class Replay:
@@ -27,7 +31,7 @@ class Replay:
                 page.replay = partial(self._unpack, answer)
             elif files and (about := files.get(_file_mark(page))):
                 page.replay = partial(self._read_file, page, load_json(about)["sha256"])
-            elif not self.fetches_missing or (answer and answer.cause != NEVER_READ and not page.attempts):
+            elif not self.fetches_missing or (answer and answer.cause not in _UNJUDGED and not page.attempts):
                 page.replay = partial(_fail, answer or self.stored.missing())
 
     async def _unpack(self, page: Packed) -> Response:

@@ -11,6 +11,7 @@ from webcrawl.errors import Conflict
 from webcrawl.rules.errors import PageError
 from webcrawl.rules.interface import Request, Response, Spider
 from webcrawl.rules.loading import load_rules
+from webcrawl.rules.plans import NOTHING_FOUND
 from webcrawl.rules.repair.outcome import Pages, Repair
 from webcrawl_accounts.models import User
 from webcrawl_datasets.baselines import last_good_run
@@ -59,7 +60,7 @@ def _pages_now(run: Run, spider: Spider) -> Iterator[Pages]:
         try:
             return stored.answer(request)
         except PageError as error:
-            if error.cause != NOT_STORED:
+            if error.cause not in (NOT_STORED, NOTHING_FOUND):
                 return None
         try:
             return runner.run(asyncio.wait_for(obtainer.obtain(request), deadline - time.monotonic()))

@@ -117,8 +117,8 @@ def field_moved(random):
 
 def details_as_table(_):
     return _swapping(
-        (r'<p class="stock">(\d+) in stock</p>', r"<table><tr><th>In stock</th><td>\1</td></tr>"),
-        (r'<p>SKU <span class="sku">([^<]*)</span>, ', r"<tr><th>SKU</th><td>\1</td></tr>"),
+        (r'<p class="[^"]*">(\d+) in stock</p>', r"<table><tr><th>In stock</th><td>\1</td></tr>"),
+        (r'<p>SKU <span class="[^"]*">([^<]*)</span>, ', r"<tr><th>SKU</th><td>\1</td></tr>"),
         (r"added <time>([^<]*)</time></p>", r"<tr><th>Added</th><td>\1</td></tr></table>"),
     )
 

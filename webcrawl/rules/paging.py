@@ -29,6 +29,8 @@ _USED_BY = {
 }
 
 NOT_FOUND = "the next page does not exist"
+NO_ROWS = "a page had no rows"
+END_REACHED = "`end` was reached"
 UNREADABLE = "a page could not be read"
 
 
@@ -117,7 +119,7 @@ class Pager:
         if more is False:
             return End("`while` matched nothing" if signs["while"] is None else "`while` says that there is no more")
         if empty and not more:
-            return End("a page had no rows")
+            return End(NO_ROWS)
         if empty >= MAX_EMPTY_PAGES:
             return End(f"{MAX_EMPTY_PAGES} pages in a row had no rows", cut_short=True)
         if self.is_numbered:
@@ -148,7 +150,7 @@ class Pager:
 
     def _within_end(self, place: Place) -> Place | End:
         reached = place["at"] if self.is_numbered else place["count"]
-        return End("`end` was reached") if self.rules.end is not None and reached > self.rules.end else place
+        return End(END_REACHED) if self.rules.end is not None and reached > self.rules.end else place
 
 
 def _says_more(value: Any) -> bool:

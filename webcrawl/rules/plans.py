@@ -11,6 +11,9 @@ from webcrawl.rules.rendered import finds_data
 from webcrawl.rules.schema import Rules
 from webcrawl.rules.spider import RulesSpider
 
+NOTHING_FOUND = "Nothing found"
+"""The cause for a first page that was passed over for a fallback. It is not stored."""
+
 
 class Plan(RulesSpider):
     """One of several. While another could take over, it starts with its first page alone."""
@@ -37,7 +40,7 @@ class Plan(RulesSpider):
             result = result.answer({})  # A first page asks only which records are known. None counts as that yet.
         if request.meta.get("on_trial") and isinstance(result, Result) and not _is_guessing(result):
             if not self._is_fruitful(result, response):
-                raise PageError("Nothing found", result.note or "The page's fields are empty.")
+                raise PageError(NOTHING_FOUND, result.note or "The page's fields are empty.")
             result.requests += islice(self.start(), 1, None)
         return result
 

@@ -46,6 +46,13 @@ class Sample:
     def is_same_page(self) -> bool:
         return self.before is not None and self.before.response.url == self.after.response.url
 
+    def is_sent_to(self, other: "Sample") -> bool:
+        ended_at = self.after.response.url
+        return ended_at == other.after.response.url and ended_at not in (
+            self.url,
+            self.before and self.before.response.url,
+        )
+
     @property
     def change(self) -> int:
         then, now = self.parts
@@ -61,10 +68,16 @@ def by_causes(causes: Mapping[str, int]) -> Kind | None:
 
 
 def by_pages(
-    samples: Sequence[Sample], failures: Sequence[Failure], *, was_edited: bool, was_read: Callable[[str], bool]
+    samples: Sequence[Sample],
+    failures: Sequence[Failure],
+    *,
+    was_edited: bool,
+    was_read: Callable[[str], bool],
+    has_no_records: bool,
 ) -> tuple[Kind | None, Sample | None]:
     """With the page that shows it best."""
     symptoms = [(kind, one) for one in samples if (kind := symptom(one.url, one.after, one.before))]
+    symptoms = symptoms or [("moved", one) for one in samples[1:] if one.is_sent_to(samples[0])]
     if faults := [(kind, one) for kind, one in symptoms if kind != "fewer"]:
         most = Counter(kind for kind, _ in faults).most_common(1)[0][0]
         return next(fault for fault in faults if fault[0] == most)
@@ -80,6 +93,8 @@ def by_pages(
         return "redesign", most_changed
     if cut := rebuilt or next((one for one in compared if one.ends_a_list and _goes_on(one, was_read)), None):
         return "redesign", cut
+    if has_no_records and compared[0].is_first and not _has_shrunk(compared[0]):
+        return "redesign", compared[0]
     return "fewer", next((one for one in compared if one.ends_a_list), compared[0])
 
 
@@ -105,6 +120,12 @@ def _goes_on(sample: Sample, was_read: Callable[[str], bool]) -> bool:
 def _is_as_full(sample: Sample) -> bool:
     then, now = sample.parts
     return all(now[part] >= count for part, count in then.most_common(3))
+
+
+def _has_shrunk(sample: Sample) -> bool:
+    then, now = sample.parts
+    has_halved = any(count >= _REPEATED and now[part] <= count / 2 for part, count in then.items())
+    return has_halved or (then - now).total() > then.total() / 10
 
 
 def _parts(document: Document | None) -> Iterator[str]:

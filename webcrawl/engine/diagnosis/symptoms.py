@@ -26,6 +26,7 @@ _ASKS_TO_SIGN_IN = re.compile(
     r"(please|must|need to) (be )?(log|sign)(ged|ed)?[ -]?in"
     r"|(log|sign)[ -]?in (to (see|view|continue|read)|for |required)"
     r"|members only|(session|token) (has |is )?(expired|invalid)|invalid.token|unauthori[sz]ed|not (logged|signed) in"
+    r"|(invalid|missing|expired|incorrect).api.?key|api.?key (is |has )?(invalid|missing|expired|required|not valid)"
     r"|bitte .{0,12}(anmelden|einloggen)|connectez-vous|inicia sesión"
     r"|请先?登录|登录(后|已?过期|失效)|未登录|ログインして",
     re.IGNORECASE,

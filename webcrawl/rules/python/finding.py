@@ -24,6 +24,14 @@ def spider_class(name: str) -> type[Spider]:
     return found
 
 
+def code_of(name: str) -> str:
+    """The text of the spider's module, or nothing if that cannot be had."""
+    try:
+        return Path(inspect.getfile(spider_class(name))).read_text("latin-1")
+    except (SettingError, OSError, TypeError):
+        return ""
+
+
 def settings_of(found: type[Spider]) -> dict[str, Any]:
     """What the class says in the rules' own terms."""
     try:

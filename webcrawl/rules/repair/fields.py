@@ -45,6 +45,10 @@ class Trial:
         return all(ours == theirs for ours, theirs in pairs)
 
 
+def _are_objects(seen: dict[Spot, Sighting]) -> bool:
+    return sum(isinstance(one.value, dict) for one in seen.values()) > len(seen) / 2
+
+
 class FieldSearch:
     def __init__(self, name: str, rules: FieldRules, before: list[Spot], after: list[Spot]) -> None:
         self.rules, self.after = rules, after
@@ -98,6 +102,8 @@ class FieldSearch:
         is_telling = self.portrait.fill >= 0.8 or self.expected - filled >= 3 or (self.twins and not filled)
         if filled <= self.expected / 2 and self.expected and is_telling:
             return f"It now has a value in {filled} of {count} {self.unit}" if filled else "It now finds nothing"
+        if _are_objects(old.seen) and not _are_objects(self.portrait.seen):
+            return "It now reads a whole object"
         is_title = self.portrait.role is TITLE
         for clue in (Clue.UNFIT, Clue.OTHER) if self.twins or is_title else (Clue.UNFIT,):
             if old.share(clue) > 0.7:

@@ -5,6 +5,7 @@ from typing import Any
 
 from webcrawl.rules.documents.html import HtmlDocument
 from webcrawl.rules.errors import Location
+from webcrawl.rules.repair.likeness import name_words
 from webcrawl.rules.repair.outcome import Example
 from webcrawl.rules.repair.reading import Reader, bare_path
 from webcrawl.rules.repair.sections import Finding
@@ -79,7 +80,16 @@ class _Sign:
             yield from filter(None, (lasting_selector(document, link) for link in leading[:4]))
         elif document.kind == "json":
             key = bare_path(self.rules.path[0]).rpartition(".")[2]
-            moved = [part.path for part in page.parts if part.key.rpartition(".")[2] == key and "[" not in part.path]
+            outer = [part for part in page.parts if "[" not in part.path]
+            moved = [part.path for part in outer if part.key.rpartition(".")[2] == key]
             yield from moved if len(moved) == 1 else []
+            was = self.read(page.twin) if page.twin else None
+            known = {part.path for part in page.twin.parts} if page.twin else set()
+            renamed = [
+                part.path
+                for part in outer
+                if part.raw == was and part.path not in known and (len(part.text) > 5 or part.names & name_words(key))
+            ]
+            yield from renamed if len(renamed) == 1 else []
             guess = json_pagination(document) or {}
             yield from filter(None, [guess.get("selector" if self.is_link else self.key)])
