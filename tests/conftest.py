@@ -16,7 +16,7 @@ DATABASE_FIXTURES = {"db", "install", "shared_server"}
 WITH_OWN_SQL = (
     "api/", "browsing/", "cluster/", "crawling/", "datasets/", "deliveries/", "hosts/", "schedules/", "software/",
     "storage/", "network/test_upkeep.py", "sources/test_files.py", "whole/test_project.py",
-    "alerts/test_incidents.py", "alerts/test_watching.py",
+    "accounts/test_users.py", "alerts/test_incidents.py", "alerts/test_watching.py",
 )  # fmt: skip
 POSTGRES = pytest.StashKey()
 

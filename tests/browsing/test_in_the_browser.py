@@ -24,6 +24,7 @@ def test_data_is_searched_filtered_traced_and_exported_with_every_digit(shared_s
     asked = []
     page.on("request", lambda request: asked.append(request.url))
     server.sign_in(page)
+    page.get_by_role("link", name="Spiders", exact=True).first.click()
     page.locator("a[href$='/data/']").click()
     names, panel = page.locator(".browsed td:nth-of-type(2)"), page.locator(".panel")
     expect(page.locator(".browsed img").first).to_have_js_property("naturalWidth", 1)

@@ -1,4 +1,5 @@
 import json
+import os
 import subprocess
 import sys
 from datetime import UTC, datetime, timedelta
@@ -234,7 +235,8 @@ while firing.due_schedules().exists():
 
 def run_schedulers(*arguments):
     pipes = dict.fromkeys(("stdin", "stdout", "stderr"), subprocess.PIPE)
-    processes = [subprocess.Popen([sys.executable, "-c", SCHEDULER, one], text=True, **pipes) for one in arguments]
+    options = {"text": True, "env": os.environ | {"WEBCRAWL_LOG_LEVEL": "warning"}, **pipes}
+    processes = [subprocess.Popen([sys.executable, "-c", SCHEDULER, one], **options) for one in arguments]
     try:
         for process in processes:
             process.stdout.readline()

@@ -92,7 +92,7 @@ def check_columns(shop, output, query):
     assert row["tags"] in (["a"], '["a"]')
     assert [row[name] for name in HOSTILE] == HOSTILE
     assert {"L", "s", "long", "🙂"} <= set(map(str, row.values()))
-    shop.deliver([(2, 2.5, "007", False, [], 10**30, *rest)], output, fields)
+    shop.deliver([(2, 2.5, "007", False, [], 10**30, *rest)], output, fields, checks={"fill": 0})
     rows = query("SELECT price, code, late FROM shop ORDER BY id")
     assert [tuple(row.values()) for row in rows] == [(5, "7", None), (2.5, "007", str(10**30))]
 

@@ -100,9 +100,9 @@ class _Reading(threading.Thread):
     def run(self) -> None:
         with suppress(AttributeError):
             self.clock = time.pthread_getcpuclockid(threading.get_ident())
-        WATCHDOG.begin_aside(self.page_id)
         try:
             try:
+                WATCHDOG.begin_aside(self.page_id)
                 self.result = self.context.run(self.read)
             finally:
                 with self.interrupting:
