@@ -30,7 +30,7 @@ def test_a_held_run_is_compared_with_any_other(shelf):
     assert held.state == "held"
     found = shelf.every("spiders/test/compare/", {"from": first.pk, "to": held.pk, "limit": 1})
     assert brief(found) == [("added", "d"), ("changed", "b"), ("removed", "a"), ("removed", "c")]
-    assert f"compare it with run {first.pk}" in shelf.ask(f"/runs/{held.pk}/").text
+    assert f"Compare its items with run {first.pk}" in shelf.ask(f"/runs/{held.pk}/").text
     assert shelf.ask("spiders/test/compare/", {"from": first.pk, "to": 10**9}).json()["errors"][0]["field"] == "to"
 
 
