@@ -6,6 +6,7 @@ for (const button of document.querySelectorAll(".menu-button")) {
     style.top = `${bottom + scrollY + 6}px`;
     style.left = `${Math.max(8, right + scrollX - 320)}px`;
   });
+  button.popoverTargetElement.addEventListener("toggle", ({ target }) => target.scrollIntoView({ block: "nearest" }));
 }
 for (const select of document.querySelectorAll("[data-submits]")) select.addEventListener("change", () => select.form.submit());
 for (const input of document.querySelectorAll(".menu [readonly]")) input.addEventListener("focus", () => input.select());

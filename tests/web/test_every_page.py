@@ -19,6 +19,8 @@ MORE = [
     "/runs/3/",
 ]  # fmt: skip
 FAULTS = """async (options) => {
+    while (document.querySelector("main[aria-busy=true]")) await new Promise((later) => setTimeout(later, 50));
+    for (const one of document.getAnimations()) one.cancel();  // Text that is fading in has less contrast.
     const { violations } = await axe.run({ ...options, iframes: false, preload: false, resultTypes: ["violations"] });
     const grave = violations.filter(({ impact }) => ["serious", "critical"].includes(impact));
     const faults = grave.map(({ id, nodes }) => `${id} at ${nodes[0].target}: ${nodes[0].failureSummary}`);
@@ -66,7 +68,6 @@ def addresses():
 def faults_of(page):
     page.set_viewport_size({"width": 1280, "height": 800})
     page.emulate_media(color_scheme="light")
-    page.locator("main:not([aria-busy=true])").wait_for()
     faults = page.evaluate(FAULTS, {})
     page.set_viewport_size({"width": 375, "height": 700})
     page.emulate_media(color_scheme="dark")
@@ -90,6 +91,7 @@ def test_no_page_overflows_or_has_a_serious_fault_of_accessibility(install, site
             faults[address] = faults_of(page)
     page.get_by_role("button", name="Repair").click()
     page.get_by_role("button", name="Save and read the pages again").wait_for()
+    page.wait_for_load_state()
     faults["the repair"] = faults_of(page)
     page.goto(f"{server.url}/spiders/demo-shop/edit/")
     page.get_by_role("tab", name="Settings").click()
