@@ -40,13 +40,15 @@ def diagnose(
         if kind := by_causes(dict(causes)):
             return kind, {}
     reading, last_list = Reading(rules.source.encoding), _last_list_page(run, rules)
+    # A next link that the rules never meant to follow is no sign of a fault.
+    is_paged = bool(run.report.paging_ends) and END_REACHED not in run.report.paging_ends
     samples: list[tuple[Sample, dict[str, int]]] = []
     for number, page in enumerate(_suspects(run, failures, last_list)):
         if after := _open(page, run, reading):
             earlier = _counterpart(page, good, is_list=page.pk == last_list) if good else None
             before = _open(earlier, run, reading) if earlier else None
             ids = {"after": page.pk, **({"before": earlier.pk} if earlier and before else {})}
-            samples.append((Sample(page.url, after, before, not number, page.pk == last_list), ids))
+            samples.append((Sample(page.url, after, before, not number, is_paged and page.pk == last_list), ids))
     kind, shown = by_pages(
         [sample for sample, _ in samples],
         failures,
