@@ -204,6 +204,29 @@ def test_an_article_without_an_author_does_not_take_a_teasers():
     assert [refusal.label for refusal in repair("fields: {author: .who}", before, after).refusals] == ["author"]
 
 
+SITE = '<meta property="og:site_name" content="The Daily"><meta name="author" content="{author}">'
+OWN = SITE.replace("{author}", "The Daily")
+
+
+@pytest.mark.parametrize("path", [".who", "meta[name=author]::attr(content)"])
+def test_a_site_that_now_gives_itself_as_the_author_is_not_believed(path):
+    extract, before = f"fields:\n  author: {path}", article("Rain floods the valley", "Ann Lee", OLD_STORY, head=SITE)
+    story = '<h1>{title}</h1><p>By <b class="writer">{author}</b></p><section>{text}</section>'
+    after = article("Council votes for a new bridge", "Bo Marsh", story, head=OWN)
+    assert mended_rows(extract, before, after) == [{"author": "Bo Marsh"}]
+
+    story = '<h1>{title}</h1><a rel="author">The Daily</a><section><p>{author}</p>{text}</section>'
+    after = article("Council votes for a new bridge", "Bo Marsh", story, head=OWN)
+    assert "begins with 'Bo Marsh'" in repair(extract, before, after).refusals[0].reason
+
+
+def test_a_title_path_that_now_finds_a_teaser_first_is_mended():
+    before = article("Rain floods the valley", "Ann Lee", OLD_STORY, head=LINKED)
+    story = '<div class="hed">Team wins the cup at last</div><h1 class="big">{title}</h1><section>{text}</section>'
+    after = article("Council votes for a new bridge", "Bo Marsh", story, head=LINKED)
+    assert mended_rows("fields: {title: .hed}", before, after) == [{"title": "Council votes for a new bridge"}]
+
+
 def test_a_value_behind_a_label_in_plain_text_is_mended():
     before = '<h1>Oak Stool</h1><p>SKU: <b class="sku">STO-1002</b></p><p>Weight: <b class="kg">3 kg</b></p>'
     after = "<h1>Pine Shelf</h1><ul><li>Weight: 5 kg</li><li>SKU: SHE-1077</li></ul>"

@@ -57,6 +57,12 @@ BREAKAGES = {
     "page numbers ignored": (NUMBERED, lambda asked: board(replace(asked, target=asked.path)), "", "8 items"),
     "a refused key": (API, instead_of("/api", {"error": "Invalid API key"}), "login", "Invalid API key"),
     "really fewer": (NUMBERED, lambda asked: board(asked, JOBS[:8]), "fewer", "8 items"),
+    "really fewer on one page": (
+        LIST | {"source": {"url": "@/jobs"}, "checks": {"min_items": 5}},
+        changed(r'<li class=job><a href="/job/[2-7].*?£\d+</span>', ""),
+        "fewer",
+        "2 items",
+    ),
     "really none": (LIST, lambda asked: board(asked, []), "fewer", "0 items"),
 }
 

@@ -1,6 +1,9 @@
+import itertools
 import json
+from datetime import timedelta
 
 import pytest
+from django.utils import timezone
 
 from tests.support.rules import rules_for
 from tests.support.runs import failures, items, stored
@@ -9,6 +12,7 @@ from webcrawl.errors import Conflict
 from webcrawl.rules.interface import Request
 from webcrawl.rules.loading import load_rules
 from webcrawl_crawling.accepting import accept_run
+from webcrawl_crawling.recovery import recover
 from webcrawl_crawling.retrying import retry_run
 from webcrawl_runs import stored as stored_pages
 from webcrawl_runs.models import Body
@@ -87,6 +91,28 @@ def test_a_replay_stops_short_where_a_limit_stopped_its_run(shop, run_rules, lim
     has_every_page = again.item_count == len(shop.truth)  # The first run's last commit may have held them all.
     assert (again.state, again.complete, again.done) == ("succeeded", has_every_page, first.done)
     assert all(item in items(again) for item in items(first))
+
+
+def test_a_replay_that_is_killed_half_way_goes_on_from_the_stored_pages(shop, run_rules, work, monkeypatch):
+    class Killed(BaseException):
+        pass
+
+    def unpack_or_die(*arguments):
+        if next(unpacked) == 30:
+            raise Killed
+        return unpack(*arguments)
+
+    first, unpacked, unpack = run_rules(shop.rules), itertools.count(), stored_pages.StoredPages.unpack
+    shop.site.asked.clear()
+    monkeypatch.setattr(stored_pages.StoredPages, "unpack", unpack_or_die)
+    again = start_run(first.version, {}, None, replays=first)
+    with pytest.raises(Killed):
+        work(again)
+    assert first.spider.datasets.get().run_id == first.pk
+    again.shifts.update(expires_at=timezone.now() - timedelta(seconds=1))
+    recover()
+    again = work(again)
+    assert (again.state, items(again), shop.site.asked) == ("succeeded", shop.truth, [])
 
 
 def test_stale_pages_never_overwrite_newer_data(site, run_rules, work):

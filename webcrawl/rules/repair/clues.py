@@ -6,9 +6,10 @@ from functools import cached_property
 from itertools import islice
 
 from webcrawl.rules.repair import places
+from webcrawl.rules.repair.bylines import BYLINE, is_a_name
 from webcrawl.rules.repair.likeness import agreement, fold, holds, name_words, pattern_of, plain_words, segments
 from webcrawl.rules.repair.parts import Part
-from webcrawl.rules.repair.portrait import BYLINE, Portrait, caption, is_a_name, opening, outer_names
+from webcrawl.rules.repair.portrait import Portrait, caption, opening, outer_names
 from webcrawl.rules.repair.reading import Sighting
 from webcrawl.rules.repair.sources import AUTHOR, TITLE
 from webcrawl.rules.repair.spots import Spot

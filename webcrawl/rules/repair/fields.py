@@ -4,6 +4,7 @@ from collections import Counter
 from collections.abc import Iterator
 from dataclasses import dataclass
 
+from webcrawl.rules.repair.bylines import is_a_name, names_the_site, typed_byline
 from webcrawl.rules.repair.clues import Clue, Judge
 from webcrawl.rules.repair.field_paths import frailty, paths_to
 from webcrawl.rules.repair.likeness import holds, nearly_equal
@@ -11,7 +12,7 @@ from webcrawl.rules.repair.outcome import Example
 from webcrawl.rules.repair.parts import Part
 from webcrawl.rules.repair.portrait import Portrait
 from webcrawl.rules.repair.reading import Reader, Sighting
-from webcrawl.rules.repair.sources import TITLE
+from webcrawl.rules.repair.sources import AUTHOR, TITLE
 from webcrawl.rules.repair.spots import Spot
 from webcrawl.rules.repair.verdicts import Broken, Found, Verdict
 from webcrawl.rules.schema import FieldRules
@@ -49,6 +50,15 @@ def _are_objects(seen: dict[Spot, Sighting]) -> bool:
     return sum(isinstance(one.value, dict) for one in seen.values()) > len(seen) / 2
 
 
+def _is_the_site(seen: dict[Spot, Sighting]) -> bool:
+    return bool(seen) and all(names_the_site(one.keys[0], spot) for spot, one in seen.items())
+
+
+def _is_a_byline(trial: Trial) -> bool:
+    is_marked = trial.score >= _ENOUGH + 2 * _CLEAR_LEAD and trial.share(Clue.LABEL, Clue.NAME) > 0.5
+    return is_marked and all(is_a_name(one.part.text) for one in trial.seen.values())
+
+
 class FieldSearch:
     def __init__(self, name: str, rules: FieldRules, before: list[Spot], after: list[Spot]) -> None:
         self.rules, self.after = rules, after
@@ -67,6 +77,12 @@ class FieldSearch:
         if not fault and len(old.seen) >= 0.9 * self.expected and old.share(Clue.SAME) > 0.8:
             return None
         trials = sorted(filter(self._is_possible, map(self._try, self._candidates())), key=lambda one: -one.score)
+        if trials and self._was_of_people and (fault or _is_the_site(old.seen)):
+            others = [one for one in trials if not _is_the_site(one.seen)]
+            if others and _is_a_byline(others[0]):
+                trials, fault = others, fault or "It now reads the site's name"
+            elif _is_the_site(trials[0].seen) and (typed := typed_byline(self.after[0])):
+                return Broken(f"The page now gives the site as its author, but its text begins with {typed!r}.")
         if not fault and not (trials and (fault := self._outdone(old, trials[0]))):
             return None
         if not trials or trials[0].score < _ENOUGH:
@@ -80,6 +96,11 @@ class FieldSearch:
         equals = [one for one in trials if len(one.seen) >= len(best.seen) and one.reads_like(best)]
         equals = [one for one in equals if one.share(Clue.LOOSE) <= best.share(Clue.LOOSE)]
         return self._found(min(equals, key=self._cost), best, old, fault)
+
+    @property
+    def _was_of_people(self) -> bool:
+        """Of an author field on a page that is another one than before."""
+        return self.portrait.role is AUTHOR and not self.twins and not _is_the_site(self.portrait.seen)
 
     def _among_titles(self, trials: list[Trial]) -> tuple[Trial, list[Trial]]:
         """A page may word its title twice, for readers and for search engines. Neither is a rival of the other."""
@@ -126,6 +147,7 @@ class FieldSearch:
         founding = (Clue.SAME, Clue.STATED) if self.twins else (Clue.SAME, Clue.STATED, Clue.MAIN)
         is_unfounded = old.share(*founding) < 0.5 or (self.reader.takes_all and bool(self.twins))
         is_shown = bool(self.twins) or self.portrait.is_data or not old.share(Clue.NAME, Clue.LABEL)
+        is_shown |= self.portrait.role is TITLE and self.unit == "pages"  # A teaser's title is named like the page's.
         is_beaten = is_unfounded and is_shown and best.score >= old.score + _OVERRULING_LEAD
         return "It now reads something else" if is_beaten else ""
 

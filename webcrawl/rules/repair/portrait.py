@@ -1,10 +1,10 @@
 """What the old pages show about a field: its values, their shape, its names, its label and its place."""
 
-import re
 from collections import Counter
 from collections.abc import Iterable, Sequence
 from itertools import islice
 
+from webcrawl.rules.repair.bylines import BYLINE, is_a_name, is_about_the_site, names_the_site
 from webcrawl.rules.repair.likeness import (
     Keys,
     fold,
@@ -23,7 +23,6 @@ from webcrawl.rules.suggest.kin import ancestors
 
 _CONFIRMED, _UNTESTED, _CONTRADICTED = 2.5, 1.5, 0.3
 """The weight of a source's word, by what it said on the old pages."""
-BYLINE = frozenset({"by", "von", "por", "par", "di", "door", "av", "af", "written", "posted", "text"})
 
 
 def _usual(sets: Iterable[frozenset[str]], share: float = 0.6) -> frozenset[str]:
@@ -58,12 +57,6 @@ def _as_shown(part: Part, spot: Spot) -> Part:
         return part
     copies = [one for one in spot.shown if one.folded == part.folded and one.element is not None]
     return min(copies, key=lambda one: one is not spot.heading, default=part)
-
-
-def is_a_name(text: str) -> bool:
-    words = text.replace(",", " ").split()
-    capitals = sum(word[:1].isupper() for word in words)
-    return 1 < len(words) < 6 and capitals >= max(2, len(words) - 1) and not re.search(r"[\d()@/:!?]", text)
 
 
 class Portrait:
@@ -176,11 +169,9 @@ class Portrait:
         """Where a page names several authors, the one in the usual place is meant, and not the site itself."""
         if self.role is not AUTHOR:
             return 1
-        sites = [fold(one.raw) for one in spot.sources if _is_about_the_site(one.key) and one.sort == "text"]
-        is_site = any(source.folded == site or source.folded.startswith(f"{site} ") for site in sites)
         rank = 1.5 if source.path.startswith("jsonld:") else 1 if "author" in source.key.lower() else 0.5
         is_confirmed = self.said.get(source.path, (source, False))[1]
-        return (1 if is_confirmed else rank) * (0.5 if is_site else 1)
+        return (1 if is_confirmed else rank) * (0.5 if names_the_site(source.folded, spot) else 1)
 
     def _weight(self, source: Part) -> float:
         has_role = self.role is not None and self.role.is_stated_by(source)
@@ -194,12 +185,8 @@ class Portrait:
         if not self.said[source.path][1]:
             return _CONTRADICTED * has_role
         # A publisher's name may have been the author's too, by chance.
-        is_by_chance = self.role is not None and _is_about_the_site(source.key)
+        is_by_chance = self.role is not None and is_about_the_site(source.key)
         return _CONFIRMED if has_role else 0.0 if is_by_chance else _UNTESTED
-
-
-def _is_about_the_site(key: str) -> bool:
-    return any(word in key.lower() for word in ("site", "publisher", "application", "copyright", "ispartof"))
 
 
 def _statements(spot: Spot) -> list[Part]:

@@ -85,6 +85,8 @@ class Spot:
             fold(segments(one.text)[-1]) for one in titles if fold(without_site_name(one.text)) in bare - {one.folded}
         }
         shown = self.heading.folded if self.heading else ""
+        for pieces in ([fold(piece) for piece in segments(one.text)] for one in titles):
+            ends |= set(pieces[1:]) if pieces[0] == shown else set()
         stated = {part.folded for part in self.sources if part.key == "og:site_name"}
         return frozenset(stated | {end for end in ends if end not in shown})
 
