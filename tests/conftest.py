@@ -14,9 +14,10 @@ from tests.support.site import Site
 DATABASE_FIXTURES = {"db", "install", "shared_server"}
 # To keep the whole command short, the Postgres pass takes these unless it is given --everything.
 WITH_OWN_SQL = (
-    "api/", "browsing/", "cluster/", "crawling/", "datasets/", "deliveries/", "hosts/", "schedules/", "software/",
-    "storage/", "network/test_upkeep.py", "sources/test_files.py", "whole/test_project.py",
-    "accounts/test_users.py", "alerts/test_incidents.py", "alerts/test_watching.py",
+    "browsing/", "cluster/", "crawling/", "datasets/", "deliveries/", "hosts/", "schedules/", "software/", "storage/",
+    "accounts/test_users.py", "alerts/test_incidents.py", "alerts/test_watching.py", "api/test_api.py",
+    "api/test_repeats.py", "api/test_waiting.py", "monitoring/test_metrics.py", "network/test_upkeep.py",
+    "sources/test_files.py", "versions/test_replaying_runs.py", "whole/test_project.py",
 )  # fmt: skip
 POSTGRES = pytest.StashKey()
 
