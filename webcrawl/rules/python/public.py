@@ -1,6 +1,7 @@
 """What the author of a Python spider uses: `webcrawl.Spider`, `Request`, `Response` and `DropItem`."""
 
 import logging
+from codecs import BOM_UTF8
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
@@ -54,8 +55,17 @@ class Response:
         return self._document.decode()
 
     @cached_property
+    def _encoding(self) -> str:
+        return self._document.detect_encoding()
+
+    @cached_property
     def selector(self) -> Selector:
-        return Selector(self.text, type="xml" if sniff(self._document.response) == "xml" else "html")
+        kind = "xml" if sniff(self._document.response) == "xml" else "html"
+        if self._encoding == "utf-8" and (
+            body := self.body.removeprefix(BOM_UTF8)
+        ):  # parsel would only encode the text again.
+            return Selector(body=body, type=kind)
+        return Selector(self.text, type=kind)
 
     def css(self, query: str) -> SelectorList[Selector]:
         return self.selector.css(query)
@@ -71,7 +81,7 @@ class Response:
         return get_base_url(self.text[:4096], self.url) if b"<base" in self.body[:8192].lower() else self.url
 
     def urljoin(self, link: str) -> str:
-        return absolute_url(self._base, link, self._document.encoding) or link
+        return absolute_url(self._base, link, self._encoding) or link
 
     def follow(self, link: str | Selector, callback: Callback | str | None = None, **options: Any) -> Request:
         """`link` is an address, or a selected link or attribute."""
