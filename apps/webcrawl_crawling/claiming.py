@@ -6,11 +6,13 @@ from django.db import transaction
 from django.db.models import Count, Exists, F, OuterRef, Q, QuerySet, Subquery
 from django.db.models.functions import Coalesce, Now
 
+from webcrawl.db.statements import load_statements
 from webcrawl_runs.leases import LEASE
 from webcrawl_runs.log import log
 from webcrawl_runs.models import Run, Shift
 from webcrawl_spiders.models import Spider
 
+SQL = load_statements(__file__)
 PAGES_PER_SHIFT = 100
 """A run gets one more shift for each so many waiting pages."""
 _CANDIDATES = 8
@@ -38,7 +40,7 @@ def due_runs(worker: str = "") -> QuerySet[Run]:
 
 def any_due() -> bool:
     """Cheap, for those who ask several times a second."""
-    return Run.objects.filter(state__in=Run.DUE, foreground=False).exists()
+    return bool(SQL["any_due"]())
 
 
 def claim_next(pools: Sequence[str], worker: str) -> Shift | None:

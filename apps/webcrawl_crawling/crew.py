@@ -45,11 +45,13 @@ class Crew:
         self.broker = shared_broker()
         self.shifts: dict[asyncio.Task[None], Working] = {}
         self.is_closing = False
+        self.has_started = asyncio.Event()
 
     def start(self, shift: Shift, then: Callable[[], object] | None = None) -> asyncio.Task[None]:
         working = Working(shift)
         task = asyncio.create_task(self._work(working))
         self.shifts[task] = working
+        self.has_started.set()
         task.add_done_callback(self.shifts.pop)
         if then:
             task.add_done_callback(lambda _: then())
@@ -91,6 +93,9 @@ class Crew:
         """On the event loop, so that the leases of a process whose loop hangs run out."""
         renewed_at = time.monotonic()
         while True:
+            if not self.shifts:
+                self.has_started.clear()
+                await self.has_started.wait()
             await asyncio.sleep(WATCH_SECONDS)
             if not (watched := {working.shift.pk: working for working in self.shifts.values()}):
                 continue

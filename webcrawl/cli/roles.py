@@ -85,6 +85,7 @@ def _web(listener: socket.socket) -> None:
         lifespan="off",
         log_config=None,
         access_log=False,
+        ws_per_message_deflate=False,  # Each snapshot would be compressed once for every watcher.
         timeout_graceful_shutdown=2,
     )
     uvicorn.Server(config).run([listener])

@@ -105,8 +105,9 @@ def _as_child(work: Callable[[], None], pages: Any) -> None:
 def _leave_with_parent() -> None:
     """A supervisor that was killed must leave nothing behind that holds its port or its runs."""
     if parent := multiprocessing.parent_process():
-        while not wait([parent.sentinel], TURN_SECONDS):
-            if not WATCHDOG.is_started:  # The web process, whose previews may get stuck too. A worker notes its own.
+        # The web process's previews may get stuck too. A worker starts the watchdog, and notes its own turns.
+        while not wait([parent.sentinel], None if WATCHDOG.is_started else TURN_SECONDS):
+            if not WATCHDOG.is_started:
                 WATCHDOG.note_turn()
                 if WATCHDOG.wants_new_process:
                     os.kill(os.getpid(), signal.SIGTERM)

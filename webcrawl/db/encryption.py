@@ -5,12 +5,15 @@ Keep the result in a column whose name starts with `encrypted`: that is how a ke
 
 from base64 import urlsafe_b64encode
 from functools import cache
+from typing import TYPE_CHECKING
 
-from cryptography.fernet import Fernet, InvalidToken, MultiFernet
 from django.conf import settings
 from django.utils.crypto import salted_hmac
 
 from webcrawl.config import ConfigError
+
+if TYPE_CHECKING:
+    from cryptography.fernet import MultiFernet
 
 TOKEN_START = "gAAAAA"
 
@@ -26,7 +29,9 @@ def mark_of(key: str) -> str:
 
 
 @cache
-def cipher(*keys: str) -> MultiFernet:
+def cipher(*keys: str) -> "MultiFernet":
+    from cryptography.fernet import Fernet, MultiFernet  # 7 MB, which many processes never need.
+
     derived = (salted_hmac("webcrawl at rest", "", key, algorithm="sha256").digest() for key in keys)
     return MultiFernet([Fernet(urlsafe_b64encode(one)) for one in derived])
 
@@ -36,6 +41,8 @@ def encrypt(text: str) -> str:
 
 
 def decrypt(token: str) -> str:
+    from cryptography.fernet import InvalidToken
+
     try:
         return cipher(*current_keys()).decrypt(token).decode()
     except InvalidToken:

@@ -18,7 +18,7 @@ BLOCKED_SECONDS = 60
 MAX_GROWTH_BYTES = 800_000_000
 HUNG = signal.SIGPROF
 ON_LOOP, ASIDE = 0, 1
-TURN_SECONDS = 0.25
+TURN_SECONDS = 0.5
 """So short that 40 cores at work together cannot use up HANG_SECONDS between two turns."""
 _USUAL_SWITCH_SECONDS = sys.getswitchinterval()
 _LOOK_SECONDS = 0.5
