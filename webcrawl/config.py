@@ -171,7 +171,7 @@ _SQLITE_OPTIONS: dict[str, Any] = {
 }
 _POSTGRES_OPTIONS: dict[str, Any] = {
     "application_name": APPLICATION_NAME,
-    "options": f"-c jit=off -c idle_in_transaction_session_timeout={STALL_SECONDS}s",
+    "options": f"-c jit=off -c random_page_cost=1.1 -c idle_in_transaction_session_timeout={STALL_SECONDS}s",
     # A server that vanishes without a word must not be waited for.
     "connect_timeout": 10,
     "keepalives_idle": 10,

@@ -12,8 +12,11 @@ REPEATED_ROWS = End("a page repeated an earlier page's rows")
 REPEATED_LINK = End("the next link led back to an earlier page")
 
 
-def check_shape(chain: Chain, document: Document) -> None:
-    shape = "a JSON list" if isinstance(document.root, list) else document.kind.upper()
+def shape_of(document: Document) -> str:
+    return "a JSON list" if isinstance(document.root, list) else document.kind.upper()
+
+
+def check_shape(chain: Chain, shape: str, document: Document) -> None:
     if shape != (first := chain.setdefault("shape", shape)):
         raise PageError(
             "Not like the first page",

@@ -3,7 +3,7 @@
 Only the reading of fields is remembered. What the row carries, its position and the transforms are worked out anew.
 """
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field, fields
 from typing import Any
 
 from webcrawl import __version__
@@ -25,6 +25,16 @@ class Rows:
     """The page is one record."""
     errors: list[tuple[str, str]]
     note: str
+    shape: str = ""
+    """This and the rest are for a page in a chain."""
+    signs: dict[str, Any] = field(default_factory=dict)
+    summary: str = ""
+    """Equal for pages that list the same things, and empty for one that lists nothing."""
+    count: int = 0
+    """The rows that paging goes by."""
+
+
+_KEPT = [one.name for one in fields(Rows)]
 
 
 class RememberedPage(Document):
@@ -56,7 +66,8 @@ class Memos:
         extract = step.extract.model_dump_json(exclude={"follow"}, exclude_unset=True)
         self.reads_values = '"value"' in extract
         settings = rules.locale, rules.timezone, rules.source.encoding, rules.source.type
-        self.version = digest(__version__, extract, settings, leads_on).hex()
+        paging = step.pagination and step.pagination.model_dump_json()
+        self.version = digest(__version__, extract, paging, settings, leads_on).hex()
 
     def label(self, response: Response, values: Values) -> str:
         """Stands for all that the rows depend on, but the body."""
@@ -66,11 +77,11 @@ class Memos:
         if document.is_timely:
             return None
         setting = [document.base, document.link_encoding, document.locale] if self.leads_on else None
-        text = label + dump_json([found.rows, found.is_whole, found.errors, found.note, setting])
+        text = label + dump_json([*(getattr(found, name) for name in _KEPT), setting])
         return text if len(text) <= MAX_CHARACTERS else None
 
     def read(self, label: str, response: Response) -> tuple[Rows, Document] | None:
         if not (response.memo and response.memo.startswith(label)):
             return None
-        rows, is_whole, errors, note, setting = load_json(response.memo[_LABEL:])
-        return Rows(rows, is_whole, list(map(tuple, errors)), note), RememberedPage(response, self.reading, setting)
+        rows, is_whole, errors, *rest, setting = load_json(response.memo[_LABEL:])
+        return Rows(rows, is_whole, list(map(tuple, errors)), *rest), RememberedPage(response, self.reading, setting)

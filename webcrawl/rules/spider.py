@@ -9,7 +9,7 @@ from zoneinfo import ZoneInfo
 from webcrawl import __version__
 from webcrawl.rules import files, paging
 from webcrawl.rules.blocking import BlockTest
-from webcrawl.rules.chains import REPEATED_ROWS, Repeats, check_shape
+from webcrawl.rules.chains import REPEATED_ROWS, Repeats, check_shape, shape_of
 from webcrawl.rules.documents import open_document
 from webcrawl.rules.documents.base import Document, Kind, Reading
 from webcrawl.rules.errors import ConversionError, PageError, RulesError
@@ -32,6 +32,7 @@ from webcrawl.rules.starting import NO_BASE, Starts
 from webcrawl.rules.steps import Step, compile_steps
 from webcrawl.rules.trail import Row, Trail, ordinal
 from webcrawl.rules.urls import host_of
+from webcrawl.rules.values import digest
 from webcrawl.rules.walking import Walk
 
 MOBILE_AGENT = f"Mozilla/5.0 (Linux; Android 14; Mobile) webcrawl/{__version__}"
@@ -69,11 +70,12 @@ class RulesSpider:
         self.headers: Mapping[str, str] = self._take_fixed_headers(params)
 
     def _memos_for(self, step: Step) -> Memos | None:
-        """None for pages that also say where to go next."""
-        if step.pager or (not step.follow and (self.walk or step.reads_entries)) or not self.rules.runtime.reuse_pages:
+        """None for pages whose every link is taken, or whose rows may hold their page number."""
+        if (not step.follow and (self.walk or step.reads_entries)) or not self.rules.runtime.reuse_pages:
             return None
-        leads_on = bool(step.children or len(self.steps) > 2 or self.follower.mapped)
-        return Memos(self.rules, step, self.reading, leads_on=leads_on)
+        leads_on = bool(step.children or step.pager or len(self.steps) > 2 or self.follower.mapped)
+        memos = Memos(self.rules, step, self.reading, leads_on=leads_on)
+        return None if step.pager and (memos.reads_values or self.guide) else memos
 
     def takes_unchanged(self, request: Request) -> bool:
         if request.method != "GET" or self.rules.auth or "record" in request.meta or "signpost" in request.meta:
@@ -166,13 +168,16 @@ class RulesSpider:
         memos = self.memos[step.number]
         label = memos.label(response, values) if memos else ""
         if memos and (remembered := memos.read(label, response)):
-            return self.harvester.take(step, request, *remembered, Result(), None)
+            found, document = remembered
+            if "chain" in trail:
+                check_shape(trail["chain"], found.shape, document)
+            return self._take(step, request, found, document, Result())
         if self.guide and not step.follow and (pointed := self.guide.read(request, response, values)):
             return pointed
         document = self._open_document(step, response)
         extractor, signs = step.reader(document.kind)
         if "chain" in trail:
-            check_shape(trail["chain"], document)
+            check_shape(trail["chain"], shape_of(document), document)
         result = Result()
         try:
             walked = self.walk.requests(trail, document, self.hosts) if self.walk and not step.follow else []
@@ -189,17 +194,26 @@ class RulesSpider:
         result.requests = walked
         if self.walk and not step.follow:
             self.walk.stop_at_trap(document, found.rows, result)
-        if not (step.pager and signs and "chain" in trail):
-            result.memo = memos.write(label, found, document) if memos else None
+        if signs and "chain" in trail:
+            described = extractor.describe(document, nodes, found.rows)
+            found.shape, found.signs = shape_of(document), signs.read(document, found.errors)
+            found.summary = described and digest(described).hex()
+            found.count = len(found.rows) if described else int(not wanted)
+        result.memo = memos.write(label, found, document) if memos else None
+        return self._take(step, request, found, document, result)
+
+    def _take(self, step: Step, request: Request, found: Rows, document: Document, result: Result) -> Result | Question:
+        trail: Trail = request.meta
+        if not (step.pager and "chain" in trail):
             return self.harvester.take(step, request, found, document, result, None)
-        chain = trail["chain"]
-        described = extractor.describe(document, nodes, found.rows)
-        if not described and chain["count"] > 1:
-            found = Rows([], found.is_whole, [], "")
-        row_count = len(found.rows) if described else int(not wanted)
-        following = step.pager.after(chain, document, signs.read(document, found.errors), row_count)
+        chain, response = trail["chain"], document.response
+        if not found.summary and chain["count"] > 1:
+            found = replace(
+                found, rows=[], errors=[one for one in found.errors if one[0].startswith("pagination.")], note=""
+            )
+        following = step.pager.after(chain, document, found.signs, found.count)
         addresses = [] if step.pager.placeholder else [request.url, response.url]
-        repeats = Repeats(trail, described, addresses, following)
+        repeats = Repeats(trail, found.summary, addresses, following)
         result.marks = dict(repeats.leaves)
         keys = self.harvester.keys_of(found, request, document) if self.rules.incremental and not step.follow else []
 
