@@ -24,7 +24,7 @@ from webcrawl_runs.models import Shift
 from webcrawl_runs.report import Report
 
 SQL = load_statements(__file__)
-_REMEMBERED_LINKS = 100_000
+_REMEMBERED_LINKS = 20_000
 _LOGGED_PER_BATCH = 10
 _MAX_NOTES = 20
 

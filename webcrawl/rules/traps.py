@@ -16,7 +16,7 @@ SPARE_LINKS = 1000
 LINKS_PER_NEW_PAGE = 5
 MAX_SAME_FOLDERS = 4
 _FILTERS = 3
-_REMEMBERED = 300_000
+_REMEMBERED = 70_000
 
 CALENDAR = "a calendar that goes on without entries"
 FILTERS = "filters that combine into ever more addresses"

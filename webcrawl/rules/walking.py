@@ -23,7 +23,7 @@ _FILE = re.compile(
 _PAGE_TYPE = re.compile("^$|html|xml|json", re.IGNORECASE)
 LEFT_THE_SITE = "Redirected to another site"
 MAX_LINKS = 200_000
-_REMEMBERED = 50_000
+_REMEMBERED = 20_000
 
 
 class Walk:
