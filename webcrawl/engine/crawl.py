@@ -212,6 +212,8 @@ class Crawl:
             first, answer, lane = self.answers[0]
             for page in self.twins[first.digest]:  # It may grow while a page is read.
                 self._add(await self.reader.read(page, answer), lane)
+                if not self.may_read.is_set():  # A lease that began meanwhile knows nothing of this answer.
+                    await self.may_read.wait()
             del self.twins[first.digest]
             self.answers.popleft()
         # Only now can a commit make room. To ask for one sooner would keep this reading from its turn.
