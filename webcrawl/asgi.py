@@ -9,6 +9,7 @@ boot.set_up()
 
 # These import models. The routes load now so that the first visitor does not wait for them.
 import webcrawl.urls  # noqa: E402, F401
+from webcrawl.web.bodies import with_bounded_bodies  # noqa: E402
 from webcrawl_accounts.sockets import GuardedSockets  # noqa: E402
 from webcrawl_api.waiting import Waits  # noqa: E402
 from webcrawl_monitoring.views.wall import WallConsumer  # noqa: E402
@@ -26,5 +27,5 @@ sockets = [
     re_path("", Refuse.as_asgi()),
 ]
 application = ProtocolTypeRouter(
-    {"http": Waits(get_asgi_application()), "websocket": GuardedSockets(URLRouter(sockets))}
+    {"http": with_bounded_bodies(Waits(get_asgi_application())), "websocket": GuardedSockets(URLRouter(sockets))}
 )

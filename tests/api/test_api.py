@@ -1,4 +1,7 @@
 import json
+import select
+import socket
+from contextlib import suppress
 
 import pytest
 import requests
@@ -148,3 +151,16 @@ def test_a_preview_does_not_sit_out_a_slow_sites_pace(site, server):
     site.serve("/robots.txt", "User-agent: *\nCrawl-delay: 2")
     shown = server.api("POST", "preview/", {"rules": shop(site, 5)}).json()
     assert ([item["title"] for item in shown["items"]][::4], len(shown["unopened"]) >= 3) == (["0", None], True)
+
+
+@pytest.mark.parametrize("path", ["/sign-in/", "/api/v1/spiders/"])
+def test_an_endless_upload_from_a_stranger_is_cut_off(shared_server, path):
+    with socket.create_connection(("127.0.0.1", int(shared_server.url.rpartition(":")[2]))) as sender:
+        sender.sendall(f"POST {path} HTTP/1.1\r\nHost: a\r\nTransfer-Encoding: chunked\r\n\r\n".encode())
+        megabytes = 0
+        with suppress(ConnectionError):
+            while megabytes < 200 and not select.select([sender], [], [], 0)[0]:
+                sender.sendall(b"f4240\r\n" + b"x" * 1_000_000 + b"\r\n")
+                megabytes += 1
+    assert 40 <= megabytes < 100
+    assert "Traceback" not in shared_server.log.read_text()
