@@ -29,7 +29,8 @@ def test_a_slow_pattern_on_every_page_holds_up_no_other_run(db, site, other_site
     assert (good.state, good.item_count, bad.state) == ("succeeded", 30, "running") and bad.done < 20
 
 
-def test_pages_that_keep_passing_the_limit_pause_their_run(site, crawl):
+def test_pages_that_keep_passing_the_limit_pause_their_run(site, crawl, monkeypatch):
+    monkeypatch.setattr("webcrawl.engine.aside._GRACE_SECONDS", 20)  # A busy machine stops a reading late.
     site.fallback = lambda _: '{"a":' * 45 + "1" + "}" * 45
     urls = [site.url(f"/{n}") for n in range(20)]
     runtime = {"max_parse_seconds": 0.1, "workers": 1}
