@@ -1,9 +1,9 @@
-import logging
 from typing import cast
 
 from rest_framework.request import Request
 from rest_framework.views import APIView
 
+from webcrawl.errors import Conflict
 from webcrawl.rules import proposing
 from webcrawl.rules.importers import NotImportable, import_rules
 from webcrawl.rules.loading import load_rules
@@ -19,8 +19,6 @@ from webcrawl_spiders import previews, services, shapes
 from webcrawl_spiders.lookups import spider_or_404
 from webcrawl_spiders.models import Spider, Version
 from webcrawl_spiders.shapes import SpiderChange, SpiderSummary, WholeSpider
-
-logger = logging.getLogger(__name__)
 
 
 def _summary(spider: Spider, version: Version) -> SpiderSummary:
@@ -77,14 +75,16 @@ class SpiderDetail(APIView):
         user, note = cast(User, request.user), body.get("note", "")
         return _whole(services.save_spider(rules_text(body), user, spider_or_404(name), note=note))
 
-    @call("deleteSpider", headers={"Dropped-Deliveries": "How many of its deliveries had not arrived."})
-    def delete(self, request: Request, name: str) -> None:
-        """Delete a spider, with its runs and items."""
-        unsent = (spider := spider_or_404(name)).deliveries.unsent().count()
+    @call("deleteSpider")
+    def delete(self, request: Request, name: str, query: shapes.SpiderRemoval) -> None:
+        """Delete a spider, with its runs and items. It is refused while deliveries are on their way."""
+        spider = spider_or_404(name)
+        if not query.get("drop_deliveries") and (unsent := spider.deliveries.unsent().count()):
+            raise Conflict(
+                f"{name} has deliveries that have not arrived: {unsent:,}. Wait for them or cancel them, "
+                "or add ?drop_deliveries=true to lose them with the spider."
+            )
         delete_spider(spider)
-        if unsent:
-            logger.warning("%s was deleted with %d deliveries that had not arrived.", name, unsent)
-        self.headers["Dropped-Deliveries"] = str(unsent)
 
 
 class DemoSpider(APIView):

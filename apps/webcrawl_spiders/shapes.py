@@ -30,6 +30,11 @@ class SpiderSearch(Query, total=False):
     """A part of the name."""
 
 
+class SpiderRemoval(Query, total=False):
+    drop_deliveries: bool
+    """Delete it even so. Those deliveries are never sent."""
+
+
 class WithRules(Body):
     rules: RulesObject | str
     """The rules, as an object or as YAML text."""

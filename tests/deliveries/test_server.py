@@ -73,4 +73,7 @@ def test_deleting_a_spider_tells_of_what_has_not_arrived(shared_server, page, si
     shared_server.sign_in(page)
     page.goto(f"{shared_server.url}/spiders/doomed/delete/")
     expect(page.get_by_text("of which 1 has not been sent yet")).to_be_visible()
-    assert shared_server.api("DELETE", "spiders/doomed/").headers["Dropped-Deliveries"] == "1"
+    refused = shared_server.api("DELETE", "spiders/doomed/")
+    assert (refused.status_code, len(shared_server.every("spiders/doomed/deliveries/"))) == (409, 1)
+    assert "?drop_deliveries=true" in refused.json()["detail"]
+    assert shared_server.api("DELETE", "spiders/doomed/?drop_deliveries=true").status_code == 204

@@ -8,8 +8,8 @@
 one that is a `Literal` or `one_of` makes a call of each choice. Returning None answers 204.
 """
 
-from collections.abc import Callable, Iterable, Mapping, Sequence
-from dataclasses import dataclass, field
+from collections.abc import Callable, Iterable, Sequence
+from dataclasses import dataclass
 from functools import cached_property, partial, wraps
 from typing import Annotated, Any, Literal, TypeVar, cast, get_origin, get_type_hints
 
@@ -45,8 +45,6 @@ class Call:
     """It gives one run, and takes `?wait`."""
     keeps_key: bool = False
     """Its service looks after the Idempotency-Key."""
-    headers: Mapping[str, str] = field(default_factory=dict)
-    """Describes those that the handler puts in `self.headers`."""
 
     @cached_property
     def hints(self) -> Json:

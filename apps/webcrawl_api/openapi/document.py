@@ -119,12 +119,10 @@ def _responses(one: Operation, schemas: dict[Any, Json]) -> Json:
         if _is_json(hint):
             content[_JSON] = {"schema": schemas[hint]}
         content |= {kind: {"schema": _BYTES} for kind in _media_types(hint) if kind not in content}
-    headers = {name: {"description": about, "schema": {"type": "string"}} for name, about in one.call.headers.items()}
-    about = {"headers": headers} if headers else {}
     if content:
-        responses[str(one.call.status)] = {"description": wording.DONE[one.call.status], "content": content, **about}
+        responses[str(one.call.status)] = {"description": wording.DONE[one.call.status], "content": content}
     if NoneType in answers:
-        responses["204"] = {"description": wording.DONE[204], **about}
+        responses["204"] = {"description": wording.DONE[204]}
     is_change = one.method != "get"
     unmet = {413: not is_change, 422: not one.call.fetches}
     errors = {status: name for status, (name, _) in wording.ERRORS.items() if not unmet.get(status)}
