@@ -1,15 +1,14 @@
 """The scheduler's duties. Whatever may be slow has a thread: each channel, and the reading of changes."""
 
-import logging
 import threading
 from collections.abc import Callable
 from datetime import timedelta
 from functools import partial
 
-from django.db import connection
 from django.db.models import Exists, OuterRef
 from django.db.models.functions import Now
 
+from webcrawl.db.background import start_thread
 from webcrawl_alerts.health import channel_troubles
 from webcrawl_alerts.incidents import follow_troubles
 from webcrawl_alerts.models import Channel, Incident, Message, Mute
@@ -22,7 +21,6 @@ KEEP = timedelta(days=90)
 MAX_INCIDENTS = 20_000
 _PRUNED_AT_ONCE = 500
 
-logger = logging.getLogger(__name__)
 _threads: dict[str, threading.Thread] = {}
 
 
@@ -32,24 +30,15 @@ def watch_troubles() -> None:
 
 def start_alert_work() -> None:
     if unread().exists():
-        _start("changes", read_changes)
+        _start("the reading of changes", read_changes)
     waiting = Message.objects.filter(channel=OuterRef("pk"), state=Message.State.WAITING)
     for pk in Channel.objects.filter(Exists(waiting), due_at__lte=Now()).values_list("pk", flat=True):
-        _start(f"channel {pk}", partial(send_waiting, pk))
+        _start(f"the message to channel {pk}", partial(send_waiting, pk))
 
 
 def _start(name: str, work: Callable[[], None]) -> None:
-    def run() -> None:
-        try:
-            work()
-        except Exception:
-            logger.exception("The alerts' work on %s was interrupted, and will be tried again", name)
-        finally:
-            connection.close()
-
     if not (name in _threads and _threads[name].is_alive()):
-        _threads[name] = threading.Thread(target=run, name=name, daemon=True)
-        _threads[name].start()
+        _threads[name] = start_thread(name, work)
 
 
 def prune_alerts() -> None:

@@ -14,7 +14,6 @@ TITLES = {
     "queue": "Queue",
     "s3": "S3",
 }
-DATABASES = ("mongodb", "sql", "elasticsearch")
 FILES = ("file", "s3")
 
 

@@ -1,12 +1,12 @@
 """Sends what is due, each target in a thread of its own. It is claimed first, so two schedulers send it once."""
 
-import logging
 import threading
+from functools import partial
 
-from django.db import connection
 from django.db.models import QuerySet
 from django.db.models.functions import Now
 
+from webcrawl.db.background import start_thread
 from webcrawl_deliveries.leases import next_in_turn
 from webcrawl_deliveries.models import Delivery
 
@@ -14,7 +14,6 @@ MAX_THREADS = 16
 MAX_RETRYING = 8
 """Targets that have failed get only some of the threads, so that many dead ones hold up no other."""
 
-logger = logging.getLogger(__name__)
 _threads: dict[str, tuple[threading.Thread, bool]] = {}
 
 
@@ -25,9 +24,7 @@ def start_due_deliveries() -> None:
     for target, failures in due.values_list("target", "failures"):
         retrying = sum(is_retry for _, is_retry in _threads.values())
         if len(_threads) < MAX_THREADS and not (failures and retrying >= MAX_RETRYING):
-            thread = threading.Thread(target=_work, args=[target], name="delivery", daemon=True)
-            _threads[target] = thread, bool(failures)
-            thread.start()
+            _threads[target] = start_thread("a delivery", partial(_work, target)), bool(failures)
 
 
 def _due() -> QuerySet[Delivery]:
@@ -37,10 +34,5 @@ def _due() -> QuerySet[Delivery]:
 def _work(target: str) -> None:
     from webcrawl_deliveries.sending import attempt
 
-    try:
-        while delivery_id := _due().filter(target=target).values_list("pk", flat=True).first():
-            attempt(delivery_id)
-    except Exception:
-        logger.exception("A delivery was interrupted, and will be tried again")
-    finally:
-        connection.close()
+    while delivery_id := _due().filter(target=target).values_list("pk", flat=True).first():
+        attempt(delivery_id)

@@ -1,40 +1,34 @@
 """Health checks and vendor pulls, in the background. Each is claimed first, so two schedulers do it once."""
 
-import logging
 import threading
 from collections.abc import Callable
 from contextlib import suppress
 from datetime import timedelta
+from functools import partial
 
-from django.db import connection, transaction
+from django.db import transaction
 from django.db.models import QuerySet
 from django.utils import timezone
 
+from webcrawl.db.background import start_thread
 from webcrawl.errors import Conflict
 from webcrawl_network.models import PoolProxy, ProxyPool
 
 _CLAIM = timedelta(minutes=2)
 _PULL_AGAIN_SECONDS = 300
 
-logger = logging.getLogger(__name__)
 _threads: dict[Callable[[], bool], threading.Thread] = {}
 
 
 def start_due_work() -> None:
     for step, due in ((pull_next, _due_pools), (check_next, _due_proxies)):
         if not (step in _threads and _threads[step].is_alive()) and due().exists():
-            _threads[step] = threading.Thread(target=_work, args=[step], name=step.__name__, daemon=True)
-            _threads[step].start()
+            _threads[step] = start_thread("the upkeep of proxy pools", partial(_work, step))
 
 
 def _work(step: Callable[[], bool]) -> None:
-    try:
-        while step():
-            pass
-    except Exception:
-        logger.exception("The upkeep of proxy pools failed, and will be tried again")
-    finally:
-        connection.close()
+    while step():
+        pass
 
 
 def _due_pools() -> QuerySet[ProxyPool]:

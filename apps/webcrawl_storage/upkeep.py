@@ -1,15 +1,14 @@
 """Tidies in the background. Every step is safe to run twice; taking turns only spares two schedulers the work."""
 
-import logging
 import threading
 import time
 import uuid
 from datetime import timedelta
 
-from django.db import Error, connection
 from django.db.models import Q
 from django.db.models.functions import Now
 
+from webcrawl.db.background import start_thread
 from webcrawl_storage.disk import remove_abandoned_exports, return_free_space
 from webcrawl_storage.eviction import evict_bodies
 from webcrawl_storage.models import Turn
@@ -30,25 +29,19 @@ _TURN = timedelta(seconds=50)
 _RENEW_SECONDS = 10
 _MAX_REST_SECONDS = 0.2
 
-logger = logging.getLogger(__name__)
 _busy = threading.Lock()
 
 
 def tidy_storage() -> None:
     if _busy.acquire(blocking=False):
-        threading.Thread(target=_in_background, name="tidy", daemon=True).start()
+        start_thread("the tidying of storage", _in_background)
 
 
 def _in_background() -> None:
     try:
         tidy()
-    except Error as error:
-        logger.warning("Storage could not be tidied, which will be tried again: %s", error)
-    except Exception:
-        logger.exception("Tidying storage failed, and will be tried again")
     finally:
         _busy.release()
-        connection.close()
 
 
 def tidy() -> None:
