@@ -45,6 +45,13 @@ def follow_troubles(troubles: Iterable[Trouble]) -> None:
     _tell()
 
 
+def open_troubles(troubles: Iterable[Trouble]) -> None:
+    """For a caller that sees only some of what is wrong, and so must close nothing."""
+    known = set(open_incidents().values_list("kind", "subject"))
+    _open([one for one in map(_incident, troubles) if (one.kind, one.subject) not in known])
+    _tell()
+
+
 def _incident(trouble: Trouble) -> Incident:
     words = {name: clean_text(str(getattr(trouble, name))) for name in ("kind", "subject", *_WORDS)}
     return Incident(**words, spider_id=trouble.spider_id)

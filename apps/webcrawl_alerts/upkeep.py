@@ -1,4 +1,4 @@
-"""The scheduler's duties. Whatever may be slow has a thread: each channel, and the reading of changes."""
+"""The periodic duties. Whatever may be slow has a thread: each channel, and the reading of changes."""
 
 import threading
 from collections.abc import Callable
@@ -10,11 +10,12 @@ from django.db.models.functions import Now
 
 from webcrawl.db.background import start_thread
 from webcrawl_alerts.health import channel_troubles
-from webcrawl_alerts.incidents import follow_troubles
+from webcrawl_alerts.incidents import follow_troubles, open_troubles
 from webcrawl_alerts.models import Channel, Incident, Message, Mute
 from webcrawl_alerts.sending import send_waiting
 from webcrawl_alerts.watching import read_changes, unread
 from webcrawl_monitoring.troubles.current import current_troubles
+from webcrawl_monitoring.troubles.machines import missing_scheduler
 
 GIVE_UP_AFTER = timedelta(days=3)
 KEEP = timedelta(days=90)
@@ -28,9 +29,30 @@ def watch_troubles() -> None:
     follow_troubles([*current_troubles(), *channel_troubles()])
 
 
+class SchedulerWatch:
+    """A worker node's own. It tells of the one trouble that no scheduler can, and leaves the recovery to that."""
+
+    SECONDS = 30
+
+    def __init__(self) -> None:
+        self.was_missed = False
+
+    def look(self) -> None:
+        """Once is not enough: after a power cut, a worker may be back before the scheduler is."""
+        troubles = list(missing_scheduler())
+        if troubles and self.was_missed:
+            open_troubles(troubles)
+            _start_sending()
+        self.was_missed = bool(troubles)
+
+
 def start_alert_work() -> None:
     if unread().exists():
         _start("the reading of changes", read_changes)
+    _start_sending()
+
+
+def _start_sending() -> None:
     waiting = Message.objects.filter(channel=OuterRef("pk"), state=Message.State.WAITING)
     for pk in Channel.objects.filter(Exists(waiting), due_at__lte=Now()).values_list("pk", flat=True):
         _start(f"the message to channel {pk}", partial(send_waiting, pk))

@@ -4,6 +4,7 @@ from datetime import timedelta
 
 from django.db import connection
 from django.db.models.functions import Now
+from django.test import Client
 
 from tests.support.install import wait_until
 from tests.support.site import Reply
@@ -11,6 +12,8 @@ from webcrawl_alerts import connecting, incidents, sending, upkeep
 from webcrawl_alerts.health import channel_troubles
 from webcrawl_alerts.models import Channel, Incident, Message, Mute
 from webcrawl_crawling.deleting import delete_spider
+from webcrawl_runs.models import Pulse
+from webcrawl_runs.nodes import note_pulse
 from webcrawl_runs.services import start_run
 
 
@@ -32,6 +35,36 @@ def test_failed_runs_are_mailed_once_and_so_is_the_recovery(api, shop, site, mai
     upkeep.watch_troubles()
     send()
     assert f"Resolved: shop: run {failed.pk} failed" in mailbox.texts[-1]
+
+
+def test_workers_tell_once_of_a_dead_scheduler_which_tells_of_its_return(heard, wrong, other_site):
+    wrong("a")
+    heard()
+    Channel.objects.update(due_at=Now())
+    note_pulse()
+    Pulse.objects.update(seen_at=Now() - timedelta(minutes=2))
+    nodes = [upkeep.SchedulerWatch(), upkeep.SchedulerWatch()]
+    for node in nodes:
+        node.look()
+    assert Incident.objects.count() == 1
+    for node in nodes * 2:
+        node.look()
+    wait_until(lambda: not any(thread.is_alive() for thread in upkeep._threads.values()))
+    assert titles(one.json for one in other_site.asked) == ["Critical: No scheduler is running"]
+    heard()
+    note_pulse()
+    wrong("a")
+    assert titles(heard()) == ["Resolved: No scheduler is running"]
+
+
+def test_the_health_check_minds_the_scheduler_only_on_request(db):
+    def statuses():
+        return [Client().get(f"/healthz{query}").status_code for query in ("", "?check=scheduler", "?check=sheduler")]
+
+    note_pulse()
+    assert statuses() == [200, 200, 400]
+    Pulse.objects.update(seen_at=Now() - timedelta(seconds=20))
+    assert statuses() == [200, 503, 400]
 
 
 def test_a_burst_is_one_letter_with_the_worst_first(heard, wrong):

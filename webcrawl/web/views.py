@@ -12,13 +12,19 @@ from django.template.loader import render_to_string
 from webcrawl.db.fullness import free_reserve, full_disk
 from webcrawl.demo import shop
 from webcrawl.web.api import error_body
+from webcrawl.web.query import choice
+from webcrawl_runs.nodes import has_scheduler
 
 
 @login_not_required
 def health(request: HttpRequest) -> HttpResponse:
+    """The scheduler counts only on request: a load balancer must not drop the web app for it."""
+    needs_scheduler = choice(request.GET, "check", ["scheduler"])
     try:
         with connection.cursor() as cursor:
             cursor.execute("SELECT 1")
+        if needs_scheduler and not has_scheduler():
+            return JsonResponse({"status": "no scheduler is running"}, status=503)
     except Error:
         return JsonResponse({"status": "the database cannot be reached"}, status=503)
     return JsonResponse({"status": "ok"})

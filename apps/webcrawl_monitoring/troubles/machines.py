@@ -26,7 +26,7 @@ GB = 1e9
 
 def missing_scheduler() -> Iterator[Trouble]:
     if _is_scheduler_missed():
-        text = "Schedules do not fire, and no delivery or alert is sent. Start one with `webcrawl scheduler`."
+        text = "Schedules do not fire, and no delivery or further alert is sent. Start one with `webcrawl scheduler`."
         yield _about_workers("scheduler", Severity.CRITICAL, "No scheduler is running", text)
 
 
