@@ -2,6 +2,8 @@ import pytest
 
 from tests.support.site import Reply
 from webcrawl.rules.importers import NotImportable, import_rules
+from webcrawl.rules.loading import load_rules
+from webcrawl.rules.yaml_text import dump_yaml
 
 URL = "https://example.com/"
 
@@ -68,7 +70,7 @@ def test_every_spelling_gives_the_same_request(text):
         (f"curl {URL} -H 'cookie: a=1' -b b=2 -A me -H 'Accept:'", {"url": URL, "headers": {"cookie": "a=1; b=2", "User-Agent": "me"}}),
         (f"curl {URL} -H 'Accept-Encoding: br, zstd' -H 'Host: a' -H 'Connection: close'", {"url": URL}),
         (f"curl {URL} -H 'Content-Type: text/plain' -d '[1]'", {"url": URL, "method": "POST", "headers": {"Content-Type": "text/plain"}, "json": [1]}),
-        (f"curl {URL} -H 'Content-Type: text/xml' -d '<a/>'", {"url": URL, "method": "POST"}),
+        (f"curl {URL} -H 'Content-Type: text/xml' -d '<a/>'", {"url": URL, "method": "POST", "headers": {"Content-Type": "text/xml"}, "body": "<a/>"}),
     ],
 )  # fmt: skip
 def test_options_mean_what_they_mean_to_curl(text, expected):
@@ -83,8 +85,7 @@ def test_options_mean_what_they_mean_to_curl(text, expected):
         ("-x http://proxy.example:1", "--proxy was left out"),
         ("-K settings.txt", "--config was left out"),
         ("-F a=@photo.png", "multipart"),
-        (r"-H 'Content-Type: multipart/form-data; boundary=x' --data-binary $'--x\r\n'", "multipart"),
-        ("-d 'q=%D6%D0'", "not UTF-8"),
+        ("-d 'q=%D6%D0'", "kept as text"),
         ("--json '{a'", "not valid JSON"),
         ("""--json '{"a": NaN}'""", "cannot keep exactly"),
         ("-d 'a=1^&b=2'", "Firefox"),
@@ -119,3 +120,18 @@ def test_a_plain_command_has_nothing_to_list():
 def test_a_command_that_cannot_be_used_is_refused(text, message):
     with pytest.raises(NotImportable, match=message):
         import_rules(text)
+
+
+@pytest.mark.parametrize(
+    ("kind", "written", "sent"),
+    [
+        ("multipart/form-data; boundary=x", r"$'--x\r\n\r\n 1\r\n--x--\r\n'", "--x\r\n\r\n 1\r\n--x--\r\n"),
+        ("text/xml", r"$'<a>\n  {page} é\n</a>\n'", "<a>\n  {page} é\n</a>\n"),
+        ("application/x-www-form-urlencoded", "q=%D6%D0", "q=%D6%D0"),
+        ("application/x-www-form-urlencoded", "010", "010"),
+    ],
+)
+def test_any_other_body_is_sent_as_curl_would_send_it(kind, written, sent):
+    rules = import_rules(f"curl {URL} -H 'content-type: {kind}' --data-raw {written}").rules
+    request = load_rules(dump_yaml(rules)).spider().first_request()
+    assert (request.method, request.headers["Content-Type"], request.body) == ("POST", kind, sent)

@@ -4,11 +4,12 @@ import re
 from typing import Any
 from urllib.parse import unquote
 
+from webcrawl.rules.bodies import FORM
 from webcrawl.rules.errors import excerpt
 from webcrawl.rules.importers.base import NotImportable, Pasted
 from webcrawl.rules.importers.bash_words import split_bash
 from webcrawl.rules.importers.cmd_words import is_cmd, split_cmd
-from webcrawl.rules.importers.curl_body import FORM, JSON, read_body
+from webcrawl.rules.importers.curl_body import JSON, read_body
 from webcrawl.rules.importers.curl_options import Command, basic_auth, read_command
 from webcrawl.rules.importers.literals import BRACE_PARAM, literal_url, literal_value
 from webcrawl.rules.importers.naming import spider_name
@@ -76,7 +77,7 @@ def _take_url(command: Command, notes: list[str]) -> str:
 def _request(command: Command, notes: list[str]) -> dict[str, Any]:
     is_multipart = bool(command.switches & {"form", "form-string"})
     if is_multipart:
-        notes.append("The body is multipart/form-data and was left out: rules send only JSON or a form.")
+        notes.append("The multipart body of -F was left out. Copy the request from a browser, which writes it out.")
     body = _body(command, notes)
     method = _method(command, bool(command.data) or is_multipart, notes)
     request: dict[str, Any] = {} if method == "GET" and not body else {"method": method}
@@ -107,7 +108,8 @@ def _headers(command: Command, body: dict[str, Any], notes: list[str]) -> dict[s
     unwanted = set(_DROPPED)
     if dropped := [name for name in command.headers if name.lower() in _DROPPED]:
         notes.append(f"Headers that webcrawl sets itself or must not repeat were left out: {', '.join(dropped)}.")
-    if command.data and (not body or command.header("Content-Type") == (JSON if "json" in body else FORM)):
+    implied = JSON if "json" in body else FORM if "form" in body else None
+    if command.data and (not body or command.header("Content-Type") == implied):
         unwanted.add("content-type")
     headers = {name: value for name, value in command.headers.items() if name.lower() not in unwanted}
     if secret := [name for name in headers if _CREDENTIAL.search(name)]:

@@ -1,15 +1,15 @@
-"""A request's body as `json` or `form`, the two kinds that rules can send."""
+"""A request's body as `json` or `form`, which can be edited by name, or else as the text that it is."""
 
 import json
 import re
 from typing import Any
 from urllib.parse import parse_qsl
 
+from webcrawl.rules.bodies import FORM
 from webcrawl.rules.errors import ConversionError, RulesError
 from webcrawl.rules.values import clean
 from webcrawl.rules.yaml_text import dump_yaml, parse_yaml
 
-FORM = "application/x-www-form-urlencoded"
 JSON = "application/json"
 _PAIRS = re.compile(r"[^=&]*=.*", re.DOTALL)
 
@@ -20,12 +20,13 @@ def read_body(text: str, content_type: str, notes: list[str]) -> dict[str, Any]:
     # Sites send JSON under any type. The Content-Type header is kept, so the request stays the same.
     if ("json" in media_type or text.lstrip().startswith(("{", "["))) and (body := _as_json(text, notes)):
         return body
-    if media_type == FORM and (not text or _PAIRS.fullmatch(text)):
-        return _as_form(text, notes)
-    if text:
-        fault = "is not valid JSON" if "json" in media_type else "has no name=value pairs" if media_type == FORM else ""
-        notes.append(f"The body {fault or f'is {media_type[:60]}'} and was left out: rules send only JSON or a form.")
-    return {}
+    if media_type == FORM and (not text or _PAIRS.fullmatch(text)) and (body := _as_form(text)):
+        return body
+    if not text:
+        return {}
+    fault = "is not valid JSON, so it " * ("json" in media_type)
+    notes.append(f"The body {fault}is kept as text, in source.body. Make any credential in it a secret yourself.")
+    return {"body": text}
 
 
 def _as_json(text: str, notes: list[str]) -> dict[str, Any]:
@@ -40,11 +41,10 @@ def _as_json(text: str, notes: list[str]) -> dict[str, Any]:
     return {} if original is None else body
 
 
-def _as_form(text: str, notes: list[str]) -> dict[str, Any]:
+def _as_form(text: str) -> dict[str, Any]:
     try:
         pairs = parse_qsl(text, keep_blank_values=True, errors="strict")
-    except UnicodeDecodeError:
-        notes.append("The form body is not UTF-8 and was left out: rules send forms only as UTF-8.")
+    except UnicodeDecodeError:  # A `form` is sent as UTF-8.
         return {}
     values: dict[str, list[str]] = {}
     for name, value in pairs:

@@ -6,9 +6,9 @@ from typing import Any
 from webcrawl.rules import url_blocks
 from webcrawl.rules.errors import SettingError, excerpt
 from webcrawl.rules.importers.base import NotImportable, Pasted
+from webcrawl.rules.importers.naming import spider_name
 from webcrawl.rules.starting import MAX_START_URLS
 from webcrawl.rules.url_lists import looks_like_url_list, read_url_list
-from webcrawl.rules.urls import host_of
 
 KIND = "list of addresses"
 _NAMED_LINES = 20
@@ -37,7 +37,7 @@ class UrlListImporter:
             )
         more = len(found.bad_lines) - len(bad)
         notes += [*bad, *([f"So were {more:,} more lines."] if more else []), *found.remarks]
-        name = re.sub(r"\W+", "-", re.sub(r"^www\.|:\d+$", "", host_of(urls[0])))[:100].strip("-") or "spider"
+        name = spider_name("", urls[0])
         written = urls if len(urls) <= url_blocks.LONG else "\n".join(urls) + "\n"
         return {"name": name, "source": {"urls": written}, "extract": {"fields": {"url": "page:url"}}}
 
