@@ -57,6 +57,27 @@ def test_a_rename_reaches_every_mention_and_no_text():
         edits.rename("a", "d")
 
 
+def test_a_rename_reaches_requests_checks_and_outputs_too():
+    text = """
+source: {url: "http://e.com/?s={since}"}
+extract:
+  fields: {was: id}
+  follow:
+    url: /details
+    params: {id: "{was}"}
+    json: {ids: [{id: "{was}"}], kind: was}  # a comment
+    extract: {fields: {title: title}}
+incremental: {field: was}
+checks: {fill: {was: 0.9}}
+output: {type: sql, upsert_keys: [was]}
+"""
+    edits = edits_for(text)
+    edits.rename("was", "now")
+    expected = text.replace("was", "now").replace("kind: now", "kind: was")
+    assert load_rules(edits.draft.text).rules == load_rules(expected).rules
+    assert "# a comment" in edits.draft.text
+
+
 @pytest.mark.parametrize("seed", range(20))
 def test_each_comment_stays_with_its_key_through_any_edits(seed):
     chance = random.Random(seed)

@@ -1,7 +1,7 @@
 """Adding, changing, renaming and removing the fields of one step."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Callable
 from typing import Any
 
 from webcrawl.rules.editing.draft import Draft, EditError
@@ -53,22 +53,16 @@ class FieldEdits:
         if not new or new in self.steps[0].row_names() or new in self.step.extract.fields:
             raise EditError(f"There is already a field named {new!r}." if new else "A field needs a name.")
         self.draft.rename((*self.at, old), new)
-        for at, value in self._references():
-            renamed: object
-            if at[-1] == "condition":
-                renamed = re.sub(rf"""("[^"]*"|'[^']*')|\b{re.escape(old)}\b""", lambda m: m[1] or new, value)
-            elif at[-1] == "url":
-                renamed = value.replace(f"{{{old}}}", f"{{{new}}}")
-            else:
-                renamed = (
-                    [new if one == old else one for one in value]
-                    if isinstance(value, list)
-                    else new
-                    if value == old
-                    else value
-                )
-            if renamed != value:
-                self.draft.set(at, renamed)
+        if isinstance(fill := self.draft.get(("checks", "fill")), dict) and old in fill:
+            self.draft.rename(("checks", "fill", old), new)
+        named = [("key",), ("incremental", "field"), *self._in_each("transform", "field", "keys")]
+        for at in [*named, *self._in_each("output", "upsert_keys"), *self._in_follows("field")]:
+            self._reword(at, lambda name: new if name == old else name)
+        for at in self._in_follows("url", "params", "headers", "json", "form", "body"):
+            self._reword(at, lambda text: text.replace(f"{{{old}}}", f"{{{new}}}"))
+        outside_quotes = re.compile(rf"""("[^"]*"|'[^']*')|\b{re.escape(old)}\b""")
+        for at in self._in_each("transform", "condition"):
+            self._reword(at, lambda condition: outside_quotes.sub(lambda found: found[1] or new, condition))
 
     def remove(self, *names: str) -> None:
         """With the links that were followed from them, and their place in `key`."""
@@ -87,10 +81,25 @@ class FieldEdits:
         if set(key if isinstance(key, list) else [key]) & set(names):
             self.draft.remove(("key",))
 
-    def _references(self) -> Iterator[tuple[Location, Any]]:
-        transforms = self.draft.get(("transform",))
-        count = len(transforms) if isinstance(transforms, list) else 1
-        places: list[Location] = [("key",)]
-        places += [("transform", index, key) for index in range(count) for key in ("condition", "field", "keys")]
-        places += [(*step.at, key) for step in self.steps[1:] for key in ("field", "url")]
-        return ((at, value) for at in places if isinstance(value := self.draft.get(at), str | list))
+    def _in_each(self, section: str, *keys: str) -> list[Location]:
+        count = len(listed) if isinstance(listed := self.draft.get((section,)), list) else 1
+        return [(section, index, key) for index in range(count) for key in keys]
+
+    def _in_follows(self, *keys: str) -> list[Location]:
+        return [(*step.at, key) for step in self.steps[1:] for key in keys]
+
+    def _reword(self, at: Location, change: Callable[[str], str]) -> None:
+        """A mapping key by key, so that its comments stay."""
+        if isinstance(value := self.draft.get(at), dict):
+            for key in [key for key in value if isinstance(key, str)]:
+                self._reword((*at, key), change)
+        elif (changed := _reworded(value, change)) != value:
+            self.draft.set(at, changed)
+
+
+def _reworded(value: Any, change: Callable[[str], str]) -> Any:
+    if isinstance(value, dict):
+        return {key: _reworded(inner, change) for key, inner in value.items()}
+    if isinstance(value, list):
+        return [_reworded(inner, change) for inner in value]
+    return change(value) if isinstance(value, str) else value
