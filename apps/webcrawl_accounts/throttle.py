@@ -7,8 +7,8 @@ from math import ceil
 from django.db.models import Q
 from django.utils import timezone
 
-from webcrawl.errors import Conflict
 from webcrawl.rules.phrases import plural
+from webcrawl.web.rates import TooOften
 from webcrawl_accounts.models import Attempt
 from webcrawl_accounts.services import digest_of
 
@@ -18,12 +18,12 @@ PER_SOURCE = 30
 PER_NAME = 50
 
 
-class TooManyAttempts(Conflict):
+class TooManyAttempts(TooOften):
     def __init__(self, seconds: float) -> None:
-        self.seconds = max(1, ceil(seconds))
         super().__init__(
-            f"There were too many wrong passwords. Try again in {plural(ceil(self.seconds / 60), 'minute')}, "
-            "or ask an admin for a password link."
+            f"There were too many wrong passwords. Try again in {plural(ceil(seconds / 60), 'minute')}, "
+            "or ask an admin for a password link.",
+            ceil(seconds),
         )
 
 

@@ -65,6 +65,13 @@ def test_a_new_password_ends_the_other_sessions(admin):
     assert sign_in("bo", NEW).status_code == 302
 
 
+def test_guesses_at_the_current_password_are_told_how_long_to_wait(admin):
+    bo, guess = client_for(person("bo")), {"current": "wrong", "password": NEW}
+    for _ in range(5):
+        send(bo, "POST", "account/password/", guess, expect=400)
+    assert "15 minutes" in str(send(bo, "POST", "account/password/", guess, expect=429))
+
+
 def test_a_deactivated_user_is_refused_everywhere_and_old_sessions_stay_ended(admin):
     bo, idle = client_for(user := person("bo")), client_for(user)
     send(admin, "DELETE", "users/bo/", expect=409)

@@ -44,10 +44,10 @@ def handle_exception(error: Exception, context: dict[str, Any]) -> Response | No
         return Response({"detail": str(error), "errors": problems}, 400)
     if isinstance(error, BadInput):
         return Response(error_body(str(error), error.field), 400)
-    if isinstance(error, Conflict):
-        return Response(error_body(str(error)), 409)
     if isinstance(error, TooOften):
         return Response(error_body(str(error)), 429, headers={"Retry-After": str(error.seconds)})
+    if isinstance(error, Conflict):
+        return Response(error_body(str(error)), 409)
     if isinstance(error, exceptions.MethodNotAllowed):
         methods = ", ".join(one for one in context["view"].allowed_methods if one not in ("HEAD", "OPTIONS"))
         return Response(error_body(f"{context['request'].method} is not allowed here. Use {methods}."), 405)

@@ -9,6 +9,7 @@ from typing import Any
 from rest_framework.request import Request
 from rest_framework.throttling import BaseThrottle
 
+from webcrawl.errors import Conflict
 from webcrawl.web.api_settings import RATE_LIMITS
 from webcrawl.web.holds import hold_of
 
@@ -35,7 +36,7 @@ class Allowance:
             return 0.0
 
 
-class TooOften(Exception):
+class TooOften(Conflict):
     def __init__(self, message: str, seconds: int) -> None:
         super().__init__(message)
         self.seconds = seconds

@@ -52,5 +52,5 @@ ERRORS = {
     409: ("Conflict", "The name is taken, the present state does not allow it, or the Idempotency-Key is in use."),
     413: ("TooLarge", "The body is over 10 MB."),
     422: ("UnreadablePage", "The site's page could not be read."),
-    429: ("TooOften", "The token has met its rate limit."),
+    429: ("TooOften", "The token has met its rate limit, or there were too many wrong passwords."),
 }
