@@ -171,15 +171,6 @@ def test_fields_are_summed_up(shelf):
     assert shelf.get("spiders/test/fields/", {"q": "水壶"})["count"] == 2
 
 
-def test_a_large_view_is_judged_from_a_sample_of_all_of_it(shelf, monkeypatch):
-    monkeypatch.setattr("webcrawl_datasets.browsing.stats.SAMPLE", 100)
-    run = shelf.run([{"id": n, "half": n % 2 or None} for n in range(400)])
-    stats = shelf.get(f"runs/{run.pk}/fields/")
-    assert (stats["count"], stats["sampled"]) == (400, 100)
-    assert 0.4 < stats["fields"]["half"]["fill"] < 0.6
-    assert stats["fields"]["id"]["max"] > 390
-
-
 def test_bad_input_is_named_and_odd_input_is_harmless(shelf):
     run = shelf.run(ROWS)
     for query, says in [

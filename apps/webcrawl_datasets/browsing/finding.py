@@ -49,21 +49,11 @@ def _found(table: Table, selection: Selection, after: Cursor | None, limit: int)
 def chunks(table: Table, selection: Selection) -> Iterator[list[Row]]:
     """For an export. Each row that is there at the start comes once."""
     if selection.filters or selection.sort is not None:
-        found = _passing(table, selection, _candidates(table, selection))
+        found = _passing(table, selection, candidates(table, selection))
     else:
         found = _in_source_order(table)
     for chunk in found:
         yield [row._replace(json=dump_json(selection.shown(row.data))) for row in chunk] if selection.columns else chunk
-
-
-def sample(table: Table, selection: Selection, most: int) -> tuple[Iterator[list[Row]], float]:
-    """Rows from all over the table, and how many each stands for."""
-    ids = _candidates(table, Selection(selection.filters), in_order=False)
-    if len(ids) <= most:
-        return _passing(table, selection, ids), 1
-    # By the golden ratio within each stretch: a fixed stride would fall in step with a site's pages.
-    step = len(ids) / most
-    return _passing(table, selection, array("q", (ids[int((n + n * 0.618 % 1) * step)] for n in range(most)))), step
 
 
 def _in_source_order(table: Table) -> Iterator[list[Row]]:
@@ -73,7 +63,7 @@ def _in_source_order(table: Table) -> Iterator[list[Row]]:
         after = chunk[-1].position, chunk[-1].id
 
 
-def _candidates(table: Table, selection: Selection, *, in_order: bool = True) -> "array[int]":
+def candidates(table: Table, selection: Selection, *, in_order: bool = True) -> "array[int]":
     ids, source = array("q"), _source(table, selection)
     order = sql("ORDER BY {}", _order(selection)) if in_order else Sql("")
     with executed(sql("SELECT one.id FROM {} {}", source, order), planning=_planning(table)) as result:

@@ -1,30 +1,24 @@
 """What each field holds: how often it is filled, its commonest values, and how its numbers or dates are spread."""
 
 import math
-from collections import Counter
+from collections import Counter, defaultdict
 from dataclasses import dataclass, field
 from datetime import date
 from typing import Any
 
 from webcrawl.rules.processors.downloads import is_file
-from webcrawl.rules.values import is_blank
-from webcrawl_datasets.browsing import finding
-from webcrawl_datasets.browsing.filters import DATE, is_number, spelled
+from webcrawl.rules.values import dump_json
+from webcrawl_datasets.browsing.filters import DATE, spelled
+from webcrawl_datasets.browsing.sampling import sample
 from webcrawl_datasets.browsing.selection import Selection
 from webcrawl_datasets.browsing.tables import Table
 
-SAMPLE = 20_000
 TOP_VALUES = 10
+TELLING = 10
+"""A value that a sample holds fewer times may be there by luck, and would look far more common than it is."""
 BINS = 20
 _COUNTED_CHARACTERS = 300
-
-
-def type_of(value: Any) -> str:
-    if isinstance(value, str):
-        return "date" if DATE.match(value) and _day(value) else "text"
-    if is_file(value):
-        return "file"
-    return {bool: "boolean", list: "list", dict: "object"}.get(type(value), "number")
+_PLAIN = (str, int, float)
 
 
 def _day(text: str) -> int | None:
@@ -41,16 +35,31 @@ class _Tally:
     numbers: list[Any] = field(default_factory=list)
     days: list[Any] = field(default_factory=list)
 
-    def add(self, value: Any) -> None:
-        if is_blank(value):
-            return
-        self.types[kind := type_of(value)] += 1
-        if kind == "date":
-            self.days.append(_day(value))
-        elif is_number(value) and abs(value) < 1e300:
-            self.numbers.append(value)
-        plain = [one for one in (value if kind == "list" else [value]) if isinstance(one, str | int | float)]
-        self.values.update(text for text in dict.fromkeys(map(spelled, plain)) if 0 < len(text) <= _COUNTED_CHARACTERS)
+    def add(self, values: list[Any]) -> None:
+        """Type by type, which is several times faster than value by value."""
+        typed = defaultdict(list)
+        for value in values:
+            if value or value == 0:
+                typed[type(value)].append(value)
+        texts, numbers = typed[str], typed[int] + typed[float]
+        days = [day for text in filter(DATE.match, texts) if (day := _day(text))]
+        files = sum(map(is_file, typed[dict]))
+        self.types += Counter(
+            text=len(texts) - len(days),
+            date=len(days),
+            number=len(numbers),
+            boolean=len(typed[bool]),
+            list=len(typed[list]),
+            file=files,
+            object=len(typed[dict]) - files,
+        )
+        self.days += days
+        self.numbers += [number for number in numbers if -1e300 < number < 1e300]
+        for inner in typed[list]:
+            texts += dict.fromkeys([spelled(one) for one in inner if isinstance(one, _PLAIN)])
+        if plain := numbers + typed[bool]:
+            texts += dump_json(plain)[1:-1].split(",")
+        self.values.update([text for text in texts if 0 < len(text) <= _COUNTED_CHARACTERS])
 
     def summary(self, records: int, weight: float) -> dict[str, Any]:
         kind = self.types.most_common(1)[0][0] if self.types else None
@@ -59,8 +68,8 @@ class _Tally:
         def shown(point: Any) -> Any:
             return date.fromordinal(point).isoformat() if kind == "date" else point
 
-        # In a sample, a value that was met once says nothing of how common it is.
-        top = [(text, count) for text, count in self.values.most_common(TOP_VALUES) if count > 1 or weight == 1]
+        least = 1 if weight == 1 else TELLING
+        top = [(text, count) for text, count in self.values.most_common(TOP_VALUES) if count >= least]
         return {
             "type": kind,
             "fill": self.types.total() / records if records else None,
@@ -90,13 +99,14 @@ def _histogram(points: list[Any]) -> list[tuple[Any, Any, int]]:
 
 
 def field_stats(table: Table, selection: Selection, names: list[str]) -> dict[str, Any]:
-    chunks, weight = finding.sample(table, selection, SAMPLE)
+    if not names and not selection.filters and table.scope == table.whole:
+        return {"count": table.size, "sampled": None, "fields": {}}
+    chunks, weight = sample(table, selection)
     tallies, records = {name: _Tally() for name in names}, 0
     for chunk in chunks:
         records += len(chunk)
-        for data in (row.data for row in chunk if tallies):
-            for name, tally in tallies.items():
-                tally.add(data.get(name))
+        for name, tally in tallies.items():
+            tally.add([data.get(name) for data in chunk])
     return {
         "count": round(records * weight),
         "sampled": records if weight > 1 else None,
