@@ -1,16 +1,17 @@
 """Holds every websocket to the policy: when it opens, and for as long as it stays open."""
 
 import asyncio
+import time
 from collections.abc import Awaitable, Callable
-from typing import Any
+from typing import Any, NamedTuple
 
-from channels.db import database_sync_to_async
 from django.conf import settings
 from django.contrib.auth import get_user
 from django.contrib.sessions.backends.db import SessionStore
 from django.db import Error
 from django.http import HttpRequest, parse_cookie
 
+from webcrawl.web.rounds import Rounds
 from webcrawl_accounts import policy
 from webcrawl_accounts.models import User
 from webcrawl_accounts.services import user_for_header
@@ -20,6 +21,20 @@ POLICY_VIOLATION = 1008
 Message = dict[str, Any]
 
 
+class _Caller(NamedTuple):
+    path: str
+    authorization: str
+    cookie: str
+    host: str
+    origin: str | None
+
+
+def _caller(scope: Message) -> _Caller:
+    headers = {name.decode("latin-1"): value.decode("latin-1") for name, value in scope["headers"]}
+    authorization, cookie, host = (headers.get(name, "") for name in ("authorization", "cookie", "host"))
+    return _Caller(scope["path"], authorization, cookie, host, headers.get("origin"))
+
+
 class _SteadySession(SessionStore):
     key_salt = SessionStore().key_salt  # Or it would be made from this class's name.
 
@@ -27,30 +42,32 @@ class _SteadySession(SessionStore):
         """Django asks for it after a change of the secret key, but a websocket cannot hand over the new cookie."""
 
 
-def _user(headers: dict[str, str]) -> User | None:
-    if user := user_for_header(headers.get("authorization", "")):
+def _user(caller: _Caller) -> User | None:
+    if user := user_for_header(caller.authorization):
         return user
     # A browser sends its cookie with any site's websocket, so a session counts only from our own pages.
     schemes = ["https"] if settings.SESSION_COOKIE_SECURE else ["https", "http"]
-    if "origin" in headers and headers["origin"] not in [f"{scheme}://{headers.get('host')}" for scheme in schemes]:
+    if caller.origin not in [None, *(f"{scheme}://{caller.host}" for scheme in schemes)]:
         return None
     request = HttpRequest()
-    request.session = _SteadySession(parse_cookie(headers.get("cookie", "")).get(settings.SESSION_COOKIE_NAME))
+    request.session = _SteadySession(parse_cookie(caller.cookie).get(settings.SESSION_COOKIE_NAME))
     return found if isinstance(found := get_user(request), User) else None
 
 
-def _is_allowed(scope: Message) -> bool:
-    headers = {name.decode("latin-1"): value.decode("latin-1") for name, value in scope["headers"]}
+def _is_allowed(caller: _Caller) -> bool:
     try:
-        return (user := _user(headers)) is not None and not policy.refusal(user, "GET", scope["path"])
+        return (user := _user(caller)) is not None and not policy.refusal(user, "GET", caller.path)
     except Error:  # Pages connect again by themselves.
         return False
 
 
-async def _until_refused(scope: Message) -> None:
+_checks = Rounds[_Caller, bool](lambda callers: {one: _is_allowed(one) for one in callers})
+
+
+async def _until_refused(caller: _Caller) -> None:
     while True:
-        await asyncio.sleep(RECHECK_SECONDS)
-        if not await database_sync_to_async(_is_allowed)(scope):
+        await asyncio.sleep(RECHECK_SECONDS - time.monotonic() % RECHECK_SECONDS)  # All sockets in the same round.
+        if not await _checks.ask(caller):
             return
 
 
@@ -60,10 +77,10 @@ class GuardedSockets:
 
     async def __call__(self, scope: Message, receive: Any, send: Callable[[Message], Awaitable[None]]) -> None:
         closing = {"type": "websocket.close", "code": POLICY_VIOLATION}
-        if not await database_sync_to_async(_is_allowed)(scope):
+        if not await _checks.ask(caller := _caller(scope)):
             await send(closing)
             return
-        refused = asyncio.create_task(_until_refused(scope))
+        refused = asyncio.create_task(_until_refused(caller))
 
         async def receive_until_refused() -> Message:
             """The consumer is told that the client left, so that it tidies up as usual."""

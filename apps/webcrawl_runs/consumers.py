@@ -2,10 +2,10 @@
 
 import asyncio
 
-from channels.db import database_sync_to_async
 from channels.generic.websocket import AsyncWebsocketConsumer
 
 from webcrawl.rules.values import dump_json
+from webcrawl.web.rounds import Rounds
 from webcrawl_runs.live import Hub
 from webcrawl_runs.models import Run
 from webcrawl_runs.shapes import run_as_json
@@ -28,16 +28,21 @@ def _poll(known: dict[int, object]) -> dict[int, tuple[object, str]]:
     return changes
 
 
+def _exist(run_ids: set[int]) -> dict[int, bool]:
+    found = set(Run.objects.filter(pk__in=run_ids).values_list("pk", flat=True))
+    return {run_id: run_id in found for run_id in run_ids}
+
+
 class SnapshotConsumer(AsyncWebsocketConsumer):  # type: ignore[misc]
     hub: Hub
     sender: asyncio.Task[None] | None = None
 
-    def find_key(self) -> int | None:
+    async def watched_key(self) -> int | None:
         """What the hub knows the watched thing by. None if there is no such thing."""
-        raise NotImplementedError
+        return 0
 
     async def connect(self) -> None:
-        if (key := await database_sync_to_async(self.find_key)()) is None:
+        if (key := await self.watched_key()) is None:
             await self.close()
             return
         await self.accept()
@@ -58,7 +63,8 @@ class SnapshotConsumer(AsyncWebsocketConsumer):  # type: ignore[misc]
 
 class RunConsumer(SnapshotConsumer):
     hub = Hub(_poll)
+    exists = Rounds(_exist)
 
-    def find_key(self) -> int | None:
+    async def watched_key(self) -> int | None:
         run_id = int(self.scope["url_route"]["kwargs"]["run_id"])
-        return run_id if Run.objects.filter(pk=run_id).exists() else None
+        return run_id if await self.exists.ask(run_id) else None

@@ -10,7 +10,7 @@ from dataclasses import dataclass, field
 
 from django.db import Error, connection
 
-POLL_SECONDS = 0.25
+POLL_SECONDS = 0.5
 
 logger = logging.getLogger(__name__)
 
