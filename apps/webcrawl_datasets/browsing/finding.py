@@ -7,7 +7,7 @@ from itertools import islice
 from webcrawl.rules.values import dump_json
 from webcrawl.web.query import BadInput
 from webcrawl_datasets.browsing.cursors import NOT_VALID, Cursor
-from webcrawl_datasets.browsing.narrowing import Sql, condition, joined, on_postgres, sort_keys, sql
+from webcrawl_datasets.browsing.narrowing import Sql, condition, joined, on_postgres, sort_keys, sql, with_sorted_value
 from webcrawl_datasets.browsing.selection import Selection
 from webcrawl_datasets.browsing.tables import LARGE, Row, Table, executed
 
@@ -84,11 +84,12 @@ def _planning(table: Table) -> tuple[str, ...]:
 
 
 def _source(table: Table, selection: Selection) -> Sql:
-    return table.narrowed(condition(selection.filters, table.fields), needs_data=selection.sort is not None)
+    source = table.narrowed(condition(selection.filters, table.fields), needs_data=selection.sort is not None)
+    return source if selection.sort is None else with_sorted_value(source, selection.sort)
 
 
 def _keys(selection: Selection) -> list[Sql]:
-    by_field = [] if selection.sort is None else sort_keys(selection.sort, descending=selection.descending)
+    by_field = [] if selection.sort is None else sort_keys(descending=selection.descending)
     return [*by_field, Sql("position"), Sql("one.id")]
 
 

@@ -38,18 +38,26 @@ def condition(filters: tuple[Filter, ...], fields: list[str]) -> Sql:
     return joined(" AND ", [sql("({})", _condition(one, fields)) for one in filters] or [Sql("true")])
 
 
-def sort_keys(field: str, *, descending: bool) -> list[Sql]:
+def with_sorted_value(source: Sql, field: str) -> Sql:
+    """FROM and WHERE for `sort_keys`. A plain subquery would be merged, and each record parsed at every mention."""
+    if on_postgres():  # OFFSET would do here too, but it rules out a parallel sort.
+        value, fence = sql("unnest(ARRAY[data::json -> {}::text])", field), Sql("")
+    else:
+        value, fence = _value(field), Sql("LIMIT -1 OFFSET 0")
+    return sql("(SELECT {} AS sorted, position, one.id FROM {} {}) one WHERE true", value, source, fence)
+
+
+def sort_keys(*, descending: bool) -> list[Sql]:
     """Never null, and all for one direction: numbers, then texts, with empty values last either way."""
-    value, blank = _value(field), -1 if descending else 2
     if on_postgres():
-        numeric = sql("json_typeof(data::json -> {}::text) = 'number'", field)
+        value, numeric = Sql('((sorted #>> ARRAY[]::text[]) COLLATE "C")'), Sql("json_typeof(sorted) = 'number'")
         number = sql("{}::numeric", value)
     else:
-        numeric, number = sql("typeof({}) IN ('integer', 'real')", value), value
+        value, numeric, number = Sql("sorted"), Sql("typeof(sorted) IN ('integer', 'real')"), Sql("sorted")
     return [
-        sql("CASE WHEN {} THEN 0 WHEN {} THEN {} ELSE 1 END", numeric, _is_empty(field), blank),
+        sql("CASE WHEN {} THEN 0 WHEN {} THEN {} ELSE 1 END", numeric, _is_empty(value), -1 if descending else 2),
         sql("CASE WHEN {} THEN {} ELSE 0 END", numeric, number),
-        sql("lower(substr(coalesce({}, ''), 1, {}))", value, SORTED_CHARACTERS),
+        sql("CASE WHEN {} THEN '' ELSE lower(substr(coalesce({}, ''), 1, {})) END", numeric, value, SORTED_CHARACTERS),
     ]
 
 
@@ -68,7 +76,7 @@ def _condition(one: Filter, fields: list[str]) -> Sql:
             inside = sql("json_quote({})", _value(one.field)) if is_safe else Sql("data")
         return sql("{} AND {}", _contains(Sql("data"), text), _contains(inside, text))
     if one.test == "empty":
-        return _is_empty(one.field) if text == "true" else sql("coalesce({}, '') <> ''", _value(one.field))
+        return _is_empty(_value(one.field)) if text == "true" else sql("coalesce({}, '') <> ''", _value(one.field))
     if one.test == "is":
         return _is_among(one.field, one)
     if one.test == "not":
@@ -86,8 +94,8 @@ def _value(field: str) -> Sql:
     return sql("(SELECT value FROM json_each(data) entry WHERE entry.key = {})", field)  # No path can name it.
 
 
-def _is_empty(field: str) -> Sql:
-    return sql("coalesce({}, '') IN ('', '[]', {})", _value(field), "{}")
+def _is_empty(value: Sql) -> Sql:
+    return sql("coalesce({}, '') IN ('', '[]', {})", value, "{}")
 
 
 def _escaped(text: str) -> str:
@@ -134,7 +142,8 @@ def _number_within(field: str, one: Filter) -> Sql:
         return sql("{} BETWEEN {} AND {}", _value(field), low, high)
     within = sql(">= {}::numeric", low) if one.test == "min" else sql("<= {}::numeric", high)
     if not field.isidentifier():
-        return sql("{} {}", sort_keys(field, descending=False)[1], within)
+        numeric = sql("json_typeof(data::json -> {}::text) = 'number'", field)
+        return sql("CASE WHEN {} THEN {}::numeric {} ELSE false END", numeric, _value(field), within)
     # What follows the name's only mention is its value, which spares parsing the record.
     rest = sql("split_part(data, {}, 2)", f'"{field}":')
     return sql(
