@@ -71,7 +71,7 @@ api = [
 
 urlpatterns = [
     *(route for app in _apps for route in app.pages),
-    path("admin/", RedirectView.as_view(url="/admin/proxy-pools/")),
+    path("admin/", RedirectView.as_view(url="/admin/users/")),
     path("spiders/", spiders.spider_list, name="spiders"),
     path("new/", editor.editor, name="new-spider"),
     path("editor/edit/", editor.edit, name="edit"),

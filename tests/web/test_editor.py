@@ -271,6 +271,15 @@ def test_an_old_draft_is_not_saved_over_a_newer_version(site, server, editor, pa
     expect(page.get_by_label("Name of t")).to_be_visible()
 
 
+def test_opening_the_editor_shows_the_site_as_it_is_now(site, server, editor, page):
+    server.api("POST", "spiders/", {"rules": rules_for(site.serve("/", "<h1>Old</h1>"), {"t": "h1"}, name="changing")})
+    page.goto(f"{server.url}/spiders/changing/edit/")
+    expect(editor.site.locator("h1")).to_have_text("Old")
+    site.serve("/", "<h1>New</h1>")
+    page.reload()
+    expect(editor.site.locator("h1")).to_have_text("New")
+
+
 def test_json_and_xml_are_trees_to_click(site, server, editor):
     items = [{"id": 10**20 + n, "by": {"full name": f"Writer {n}"}} for n in range(3)]
     editor.open(server, site.serve("/api", {"data": {"items": items}, "onward": "/api?p=2"})).press("Remove all")

@@ -161,5 +161,6 @@ addEventListener("keydown", (event) => {
 form.addEventListener("submit", () => localStorage.removeItem(form.dataset.draft));
 
 showText();
-if (history.text) send();
+// Afresh, since the copy from an earlier visit may be from before a redesign.
+if (history.text) send({ fresh: true });
 else $(".address input").focus();
