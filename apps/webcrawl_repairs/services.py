@@ -1,7 +1,9 @@
 import asyncio
 import time
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
+from pathlib import Path
+from typing import Any
 
 from django.db import transaction
 
@@ -10,28 +12,43 @@ from webcrawl.engine.obtaining import Obtainer
 from webcrawl.errors import Conflict
 from webcrawl.rules.errors import PageError
 from webcrawl.rules.interface import Request, Response, Spider
-from webcrawl.rules.loading import load_rules
+from webcrawl.rules.loading import LoadedRules, load_rules
 from webcrawl.rules.plans import NOTHING_FOUND
 from webcrawl.rules.repair.outcome import Pages, Repair
 from webcrawl_accounts.models import User
 from webcrawl_datasets.baselines import last_good_run
 from webcrawl_runs.log import log
 from webcrawl_runs.models import Run
-from webcrawl_runs.services import overrides_of, refuse_if_superseded, start_run
+from webcrawl_runs.services import dataset_name, overrides_of, refuse_if_superseded, start_run
 from webcrawl_runs.stored import NOT_STORED, StoredPages, pages_of
 from webcrawl_spiders.equipping import equip_preview
 from webcrawl_spiders.models import Version
-from webcrawl_spiders.services import save_spider
+from webcrawl_spiders.services import params_for_file, save_spider, version_for_file
 
 LIVE_SECONDS = 20
 
 
 def propose(run: Run, version: Version) -> Repair:
     """Saves nothing. Raises Conflict or RulesError."""
+    _check(run)
+    return _compare(run, load_rules(version.text), overrides_of(run))
+
+
+def propose_for_file(file: Path, loaded: LoadedRules, params: Mapping[str, Any]) -> Repair:
+    """From the last run of `webcrawl crawl` on this file. Raises Conflict or RulesError."""
+    version = version_for_file(file, loaded, params)
+    dataset = dataset_name(params_for_file(version, loaded, params))
+    run = version.spider.runs.filter(dataset=dataset).order_by("pk").last()
+    if run is None or run.state not in (Run.State.HELD, Run.State.FAILED):
+        raise Conflict(
+            f"{file.name} has no held or failed run to repair. Crawl it, or give two pages as --before and --after."
+        )
+    return _compare(run, loaded, params, file)
+
+
+def _compare(run: Run, loaded: LoadedRules, overrides: Mapping[str, Any], file: Path | None = None) -> Repair:
     from webcrawl.rules.repair.proposing import propose_repair
 
-    _check(run)
-    loaded = load_rules(version.text)
     if loaded.rules.python:
         raise Conflict("A Python spider reads its pages in code, which cannot be repaired from here.")
     if (good := last_good_run(run)) is None:
@@ -40,17 +57,17 @@ def propose(run: Run, version: Version) -> Repair:
         raise Conflict(
             f"A repair learns from the pages of run {good.pk}, which are not stored. Use the editor instead."
         )
-    params = loaded.params(overrides_of(run))
+    params = loaded.params(overrides)
     plans = loaded.plans(params)
     plan = min(good.report.plan, len(plans) - 1)
-    with _pages_now(run, plans[plan]) as after:
+    with _pages_now(run, plans[plan], file) as after:
         return propose_repair(loaded, params, before=pages_of(good), after=after, plan=plan)
 
 
 @contextmanager
-def _pages_now(run: Run, spider: Spider) -> Iterator[Pages]:
+def _pages_now(run: Run, spider: Spider, file: Path | None) -> Iterator[Pages]:
     """The run's pages. A broken list never led to its detail pages, so a few of those are fetched."""
-    stored, equipment = StoredPages(run.pk, run.spider_id), equip_preview(spider)
+    stored, equipment = StoredPages(run.pk, run.spider_id), equip_preview(spider, file)
     deadline = time.monotonic() + LIVE_SECONDS
 
     async def open_obtainer() -> Obtainer:

@@ -34,6 +34,11 @@ def test_the_files_may_be_a_followed_page(repair):
     assert (result.exit_code, result.stdout) == (0, demo.spider_rules().replace(".sku", ".ref"))
 
 
+def test_one_saved_page_is_not_enough(tmp_path):
+    (rules := tmp_path / "rules").write_text(demo.spider_rules())
+    assert "both --before and --after" in str(CliRunner().invoke(app, ["repair", str(rules), "--after", "a"]).exception)
+
+
 def test_a_refusal_prints_no_rules(repair):
     result = repair("page-1.html", lambda _: "<title>Sign in</title><input type=password>")
     assert (result.exit_code, result.stdout) == (3, "")

@@ -1,5 +1,6 @@
 """The commands of the quick start and the how-tos, as they are printed, on sites of the tests' own."""
 
+import csv
 import os
 import re
 import subprocess
@@ -14,8 +15,8 @@ from tests.support.install import wait_until
 DOCS = Path(__file__).parents[2] / "docs"
 
 
-def block(page, language, swaps=None):
-    text = re.search(rf"```{language}\n(.*?)```", (DOCS / page).read_text(), re.DOTALL)[1]
+def block(page, language, swaps=None, number=0):
+    text = re.findall(rf"```{language}\n(.*?)```", (DOCS / page).read_text(), re.DOTALL)[number]
     for example, real in (swaps or {}).items():
         text = text.replace(example, real)
     return text
@@ -32,8 +33,8 @@ def shell(install, script, **variables):
 
 def with_api(server, script, **variables):
     api = re.search(r"(?m)^api\(\).*", block("api.md", "sh", {"http://127.0.0.1:8000": server.url}))[0]
-    token = server.install.run("token", "tester", "--role", "admin").stdout.strip()
-    shell(server.install, f"{api}\n{script}", TOKEN=token, WEBCRAWL_TOKEN=token, WEBCRAWL_URL=server.url, **variables)
+    token = server.install.run("token", "robot").stdout.strip()
+    shell(server.install, f"{api}\n{script}", TOKEN=token, WEBCRAWL_URL=server.url, **variables)
 
 
 def test_the_quick_start_ends_with_the_shop_as_csv(install):
@@ -66,6 +67,19 @@ def test_a_watched_shop_tells_of_lower_prices_and_recovers_from_a_redesign(insta
     assert mended["state"] == "succeeded"
     prices = [item["data"]["price"] for item in server.every(f"runs/{mended['id']}/items/")]
     assert prices == [one["price"] for one in shop.truth]
+
+
+def test_a_redesign_is_repaired_without_a_server(install, site):
+    shop = ChangingShop(site)
+    del shop.products[14:]
+    install.write_rules(shop.rules, "shop.yaml")
+    assert install.run("crawl", "shop.yaml").returncode == 0
+    assert "no held or failed run" in install.run("repair", "shop.yaml").stderr
+    shop.redesign(classes_renamed)
+    assert "`webcrawl repair`" in install.run("crawl", "shop.yaml").stderr
+    shell(install, block("redesign.md", "sh", number=1))
+    with (install.folder / "shop.csv").open(encoding="utf-8-sig") as file:
+        assert [float(row["price"]) for row in csv.DictReader(file)] == [one["price"] for one in shop.truth]
 
 
 def test_a_paged_api_arrives_in_postgres(install, site, postgres):

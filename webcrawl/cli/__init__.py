@@ -148,12 +148,12 @@ def suggest(
 @app.command()
 def repair(
     rules: RulesFile,
-    before: Annotated[Path, typer.Option(metavar="PAGE", help="A saved page on which the rules worked.")],
-    after: Annotated[Path, typer.Option(metavar="PAGE", help="A saved page of the redesigned site.")],
+    before: Annotated[Path | None, typer.Option(metavar="PAGE", help="A saved page on which the rules worked.")] = None,
+    after: Annotated[Path | None, typer.Option(metavar="PAGE", help="A saved page of the redesigned site.")] = None,
     url: Annotated[str | None, typer.Option(help="The address that the saved pages came from.")] = None,
     param: Params = None,
 ) -> None:
-    """Print rules that work on a redesigned page. Exits with 3, and says why, if some path cannot be repaired."""
+    """Print rules mended from their last, held crawl, or from two saved pages. Exits with 3 if a path stays broken."""
     from webcrawl.cli.repair import run_repair
 
     raise typer.Exit(run_repair(rules, before, after, url, param or []))

@@ -59,4 +59,6 @@ def summary(run: Run) -> list[str]:
         lines.append("To try the failed pages again, repeat the command with --retry.")
     if run.state == Run.State.HELD:
         lines.append("If its items are right, repeat the command with --accept.")
+        if run.report.diagnosis == "redesign" and not str(run.spider.file).endswith(".py"):
+            lines.append("If not, `webcrawl repair` with the same rules file proposes new paths.")
     return lines

@@ -3,29 +3,31 @@
 import mimetypes
 import time
 from pathlib import Path
+from typing import Any
 
+from webcrawl import boot
 from webcrawl.cli.failures import UsageError, say
 from webcrawl.cli.inputs import read_file, read_rules
 from webcrawl.cli.output import write
 from webcrawl.rules.errors import excerpt
 from webcrawl.rules.interface import Response
-from webcrawl.rules.repair.outcome import Mend
+from webcrawl.rules.loading import LoadedRules
+from webcrawl.rules.repair.outcome import Mend, Repair
 from webcrawl.rules.repair.proposing import repair_page
 from webcrawl.rules.urls import web_url
 from webcrawl.rules.values import as_text
 
 
-def run_repair(rules_file: Path, before: Path, after: Path, url: str | None, param_options: list[str]) -> int:
+def run_repair(
+    rules_file: Path, before: Path | None, after: Path | None, url: str | None, param_options: list[str]
+) -> int:
     loaded, params = read_rules(rules_file, param_options)
-    if url and not web_url(url):
-        raise UsageError("--url names the address of the saved pages, starting with https:// or http://.")
-    address = (url and web_url(url)) or loaded.plans(params)[0].first_request().url
-
-    def page(file: Path) -> Response:
-        body = read_file(file, int(loaded.rules.runtime.max_body_mb * 1e6))
-        return Response(address, body, mimetypes.guess_type(file)[0] or "", time.time())
-
-    repair = repair_page(loaded, params, before=page(before), after=page(after))
+    if before and after:
+        repair = _from_pages(loaded, params, before, after, url)
+    elif before or after or url:
+        raise UsageError("Saved pages need both --before and --after. With neither, the last crawl's pages are used.")
+    else:
+        repair = _from_last_crawl(rules_file, loaded, params)
     for mend in repair.mends:
         say(_describe(mend))
     for refusal in repair.refusals:
@@ -36,6 +38,26 @@ def run_repair(rules_file: Path, before: Path, after: Path, url: str | None, par
         say("The rules work on the new page as they are.")
     write([repair.text.encode()], None)
     return 0
+
+
+def _from_last_crawl(rules_file: Path, loaded: LoadedRules, params: dict[str, Any]) -> Repair:
+    boot.set_up()
+    boot.migrate()
+    from webcrawl_repairs.services import propose_for_file
+
+    return propose_for_file(rules_file.resolve(), loaded, params)
+
+
+def _from_pages(loaded: LoadedRules, params: dict[str, Any], before: Path, after: Path, url: str | None) -> Repair:
+    if url and not web_url(url):
+        raise UsageError("--url names the address of the saved pages, starting with https:// or http://.")
+    address = (url and web_url(url)) or loaded.plans(params)[0].first_request().url
+
+    def page(file: Path) -> Response:
+        body = read_file(file, int(loaded.rules.runtime.max_body_mb * 1e6))
+        return Response(address, body, mimetypes.guess_type(file)[0] or "", time.time())
+
+    return repair_page(loaded, params, before=page(before), after=page(after))
 
 
 def _describe(mend: Mend) -> str:
