@@ -134,7 +134,8 @@ class Client:
                 )
             except requests.RequestException as error:
                 if attempt >= self.retries or isinstance(error, ValueError | requests.exceptions.SSLError):
-                    raise ApiError(f"{self.url} could not be reached ({type(error).__name__}).") from error
+                    remedy = "Check that the server is running there. WEBCRAWL_URL names another address."
+                    raise ApiError(f"{self.url} could not be reached ({type(error).__name__}). {remedy}") from error
             else:
                 asked = answer.headers.get("Retry-After", "")
                 if attempt >= self.retries or not (answer.status_code in _PASSING or (asked and not answer.ok)):

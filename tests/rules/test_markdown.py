@@ -18,6 +18,7 @@ def markdown(html):
     [
         ('<h2>Use<a class="headerlink" href="#use">¶</a></h2><p>One\ntwo', "## Use\n\nOne two"),
         ('<h2><a href="#use">Use</a> <a href="/docs/a#use">#</a></h2>', "## Use"),
+        ("<h1><span>4. </span>Loops</h1><p>4. Loops", "# 4. Loops\n\n4\\. Loops"),
         ("<ol start=9><li>a<ul><li>b</ul><li>c</ol>", "9. a\n   - b\n10. c"),
         ('<a href="b (1)">B</a> <a href="javascript:x()">C</a>', "[B](http://example.com/docs/b%20%281%29) C"),
         ('<img src="data:," data-src="/i.png" alt="A [b]">', r"![A \[b\]](http://example.com/i.png)"),

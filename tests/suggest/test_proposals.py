@@ -7,7 +7,7 @@ from webcrawl.rules.documents.base import Reading
 from webcrawl.rules.documents.html import HtmlDocument
 from webcrawl.rules.interface import Response
 from webcrawl.rules.loading import load_rules
-from webcrawl.rules.proposing import open_as_it_is
+from webcrawl.rules.proposing import open_as_it_is, typed_url
 from webcrawl.rules.suggest.proposals import Proposal, rules_for, suggest
 
 URL = "http://www.example.com/list"
@@ -109,3 +109,19 @@ def test_ids_are_the_key_if_they_tell_the_records_apart(ids, key):
     body = json.dumps([{"id": one, "total": 5} for one in ids]).encode()
     found = suggest(open_as_it_is(Response(URL, body, "application/json", 0)))
     assert rules_for(URL, found.proposals[0], None).get("key") == key
+
+
+@pytest.mark.parametrize(
+    ("typed", "scheme"),
+    [
+        ("example.com/a:80", "https"),
+        ("example.com:8443/", "https"),
+        ("1.example.com/", "https"),
+        ("localhost/", "http"),
+        ("127.0.0.1/shop", "http"),
+        ("[::1]:8000/", "http"),
+        ("nas.local:8080/?a=b", "http"),
+    ],
+)
+def test_an_address_without_a_scheme_gets_the_likely_one(typed, scheme):
+    assert typed_url(typed) == f"{scheme}://{typed}"

@@ -1,5 +1,6 @@
 """From an address, and the page behind it, to rules."""
 
+import re
 from collections.abc import Callable
 from typing import Any
 
@@ -22,12 +23,15 @@ from webcrawl.rules.values import dump_json
 EMPTY_SHELL = "Empty without JavaScript"
 NEEDS_JAVASCRIPT = "This page is empty until its scripts run. `render: always` runs them in a browser."
 _STILL_EMPTY = "Its scripts ran, and the page shows nothing. If it is slow, add a `wait` action. It may want a sign-in."
+# A machine's own address, or a port of its own, seldom has a certificate.
+_PLAIN_HOST = re.compile(r"(?:localhost|[\d.]+|\[[\da-f:]+\]|[^/?#]+:(?!8?443\b)\d+)(?:[/?#]|$)", re.IGNORECASE)
 
 
 def typed_url(text: str) -> str:
     """As people paste one, with or without its scheme. Raises RulesError."""
     text = text.strip()
-    if (url := web_url(text if "://" in text else f"https://{text}")) is None:
+    scheme = "" if "://" in text else "http://" if _PLAIN_HOST.match(text) else "https://"
+    if (url := web_url(scheme + text)) is None:
         raise RulesError([Problem(f"{excerpt(text)} is not a web address. Copy it from your browser.", ("url",))])
     route = text.partition("#")[2]
     return f"{url}#{route}" if route.startswith(("/", "!")) else url

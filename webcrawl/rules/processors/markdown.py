@@ -28,6 +28,7 @@ _LANGUAGE = re.compile(
 _NO_LANGUAGE = ("default", "none", "text", "plaintext", "auto")
 _SPECIAL = re.compile(r"[\\`*\[\]]|<(?=[A-Za-z/!?]|$)|&(?=#?\w{1,30};)|(?<![^\W_])_|_(?![^\W_])|~(?=~)")
 _OPENS_A_BLOCK = re.compile(r"^( ?)(?:(\d{1,9})(?=[.)] )|(?=#{1,6} |[-+] |>|[-=]{3}))")
+_HEADINGS = ("h1", "h2", "h3", "h4", "h5", "h6")
 _WHITE_SPACE = re.compile(r"[ \t\r\n]+")
 _IN_URL = str.maketrans({" ": "%20", "(": "%28", ")": "%29", "<": "%3C", ">": "%3E"})
 _image_source = choose_reader("", "html", "image")
@@ -98,7 +99,8 @@ class _Converter(_Library):  # type: ignore[misc]
         self.cells: dict[int, str] = {}
 
     def escape(self, text: str, parent_tags: set[str]) -> str:
-        return _OPENS_A_BLOCK.sub(r"\1\2\\", _SPECIAL.sub(r"\\\g<0>", _WHITE_SPACE.sub(" ", text)))
+        text = _SPECIAL.sub(r"\\\g<0>", _WHITE_SPACE.sub(" ", text))
+        return _OPENS_A_BLOCK.sub(r"\1\2\\", text) if parent_tags.isdisjoint(_HEADINGS) else text
 
     def convert_a(self, el: Tag, text: str, parent_tags: set[str]) -> Any:
         return super().convert_a(el, re.sub(r"\n\n+(#+ )?", " ", text), parent_tags)
