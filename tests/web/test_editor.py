@@ -280,6 +280,17 @@ def test_opening_the_editor_shows_the_site_as_it_is_now(site, server, editor, pa
     expect(editor.site.locator("h1")).to_have_text("New")
 
 
+def test_the_buttons_of_dialogs_can_be_reached_on_a_small_phone(lamps, page):
+    page.set_viewport_size({"width": 360, "height": 480})
+    lamps.press("Import")
+    page.mouse.move(180, 60)
+    page.mouse.wheel(0, 2000)
+    expect(page.get_by_role("button", name="Import it")).to_be_in_viewport(ratio=1)
+    page.keyboard.press("Escape")
+    lamps.press("Test and save")
+    expect(page.get_by_role("button", name="Save and run")).to_be_in_viewport(ratio=1)
+
+
 def test_json_and_xml_are_trees_to_click(site, server, editor):
     items = [{"id": 10**20 + n, "by": {"full name": f"Writer {n}"}} for n in range(3)]
     editor.open(server, site.serve("/api", {"data": {"items": items}, "onward": "/api?p=2"})).press("Remove all")
