@@ -11,6 +11,7 @@ def test_an_admin_sets_up_pools_and_a_run_uses_them(install, page, proxy, site):
     server, good = install.serve(), proxy("microsocks", "ada", "s3cr3t")
     server.sign_in(page, role="admin")
     press("Admin")
+    press("Proxy pools")
     press("New pool")
     page.get_by_label("Name").fill("main")
     page.get_by_label("Proxies, one a line").fill(f"{good.line}\n127.0.0.1")
