@@ -3,7 +3,6 @@ import ssl
 import threading
 from contextlib import ExitStack
 
-import aiohttp.connector
 import pytest
 import trustme
 from django.test import Client
@@ -54,12 +53,13 @@ def pool(db):
 
 
 @pytest.fixture
-def tls(monkeypatch):
+def tls(monkeypatch, tmp_path):
     """A server's context, whose authority this process trusts."""
     authority, server = trustme.CA(), ssl.create_default_context(ssl.Purpose.CLIENT_AUTH)
     authority.issue_cert("127.0.0.1", "localhost").configure_cert(server)
     authority.configure_trust(client := ssl.SSLContext(ssl.PROTOCOL_TLS_CLIENT))
-    monkeypatch.setattr(aiohttp.connector, "_SSL_CONTEXT_VERIFIED", client)
+    authority.cert_pem.write_to_path(tmp_path / "authority.pem")
+    monkeypatch.setenv("SSL_CERT_FILE", str(tmp_path / "authority.pem"))
     monkeypatch.setattr(greeting, "_tls_context", lambda: client)
     return server
 

@@ -1,7 +1,6 @@
 import socket
 import ssl
 
-import aiohttp.connector
 import pytest
 import trustme
 
@@ -16,8 +15,8 @@ def test_a_proxy_gets_the_checked_address_and_tls_still_checks_the_name(
     """The proxy's own resolver does not know the name."""
     authority, server, look_up = trustme.CA(), ssl.create_default_context(ssl.Purpose.CLIENT_AUTH), socket.getaddrinfo
     authority.issue_cert(certified).configure_cert(server)
-    authority.configure_trust(client := ssl.SSLContext(ssl.PROTOCOL_TLS_CLIENT))
-    monkeypatch.setattr(aiohttp.connector, "_SSL_CONTEXT_VERIFIED", client)
+    authority.cert_pem.write_to_path(tmp_path / "authority.pem")
+    monkeypatch.setenv("SSL_CERT_FILE", str(tmp_path / "authority.pem"))
     monkeypatch.setattr(socket, "getaddrinfo", lambda _, *rest, **more: look_up("127.0.0.1", *rest, **more))
     proxy = RealProxy("microsocks", tmp_path, "127.0.0.1").start()
     try:

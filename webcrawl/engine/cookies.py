@@ -3,12 +3,14 @@
 import re
 import time
 from collections.abc import Callable
-from typing import Any
-
-from aiohttp import CookieJar
-from yarl import URL
+from functools import cached_property
+from typing import TYPE_CHECKING, Any
 
 from webcrawl.engine.journal import COOKIES, Journal
+
+if TYPE_CHECKING:
+    from aiohttp import CookieJar
+    from yarl import URL
 
 _SCOPE = re.compile(r";\s*((?:domain|path)\s*=[^;]*)", re.IGNORECASE)
 _MAX_AGE = re.compile(r"(;\s*max-age\s*=\s*)(\d{1,12})", re.IGNORECASE)
@@ -22,21 +24,26 @@ class Cookies:
         self.key = key
         self.on_set = on_set
         self.journal = journal
-        self.jar = CookieJar(unsafe=True, quote_cookie=False)
         self.received: dict[str, list[Any]] = {}
         self.merge(journal.saved.get(key, {}))
         journal.listeners[key] = self.merge
+
+    @cached_property
+    def jar(self) -> "CookieJar":
+        from aiohttp import CookieJar  # A fifth of a command's start, which many crawls never need.
+
+        return CookieJar(unsafe=True, quote_cookie=False)
 
     def merge(self, theirs: dict[str, list[Any]]) -> None:
         """With another shift's: the later of two values stands."""
         for key, (url, header, received_at) in theirs.items():
             if key not in self.received or self.received[key][2] < received_at:
                 self.received[key] = theirs[key]
-                self._set([_aged(header, time.time() - received_at)], URL(url, encoded=True))
+                self._set([_aged(header, time.time() - received_at)], _address(url))
         if self.received != theirs:
             self._keep()
 
-    def _set(self, headers: list[str], address: URL) -> None:
+    def _set(self, headers: list[str], address: "URL") -> None:
         self.jar.update_cookies_from_headers(headers, address)
         if self.on_set:
             self.on_set(headers)
@@ -47,7 +54,7 @@ class Cookies:
         self.journal.remember(self.key, dict(self.received))
 
     def receive(self, url: str, headers: list[str]) -> None:
-        address = URL(url, encoded=True)
+        address = _address(url)
         headers = [header.encode(errors="replace").decode() for header in headers]
         self._set(headers, address)
         for header in headers:
@@ -61,9 +68,15 @@ class Cookies:
         """A cookie that the site has set replaces a pasted one of that name."""
         if not self.received:
             return pasted
-        current = self.jar.filter_cookies(URL(url, encoded=True))
+        current = self.jar.filter_cookies(_address(url))
         kept = [pair for part in pasted.split(";") if (pair := part.strip()) and pair.partition("=")[0] not in current]
         return "; ".join([*kept, *(f"{name}={morsel.coded_value}" for name, morsel in current.items())])
+
+
+def _address(url: str) -> "URL":
+    from yarl import URL
+
+    return URL(url, encoded=True)
 
 
 def _aged(header: str, seconds: float) -> str:

@@ -9,7 +9,9 @@ from webcrawl.engine.proxies import Proxy, ProxyFault, ProxySilent
 
 PATIENCE_SECONDS = 10.0
 WRONG_PASSWORD = "refused the user name or password"
-_NO_TLS = "does not speak TLS; a vendor's HTTPS port is usually written http://"
+REFUSED, UNREACHABLE = "refused the connection", "cannot be reached"
+UNTRUSTED = "has a certificate that is not trusted"
+NO_TLS = "does not speak TLS; a vendor's HTTPS port is usually written http://"
 _NOT_A_PROXY = (b"404", b"405", b"501")
 
 
@@ -20,8 +22,8 @@ async def greet(proxy: Proxy) -> ProxyFault | None:
             reader, writer = await asyncio.open_connection(proxy.host, proxy.port, ssl=context)
     except (OSError, ValueError) as error:
         if context and isinstance(error, TimeoutError):  # A plain proxy takes TLS for an unfinished request.
-            return ProxyFault(f"cannot be reached, or {_NO_TLS}")
-        return connection_fault(error)
+            return ProxyFault(f"{UNREACHABLE}, or {NO_TLS}")
+        return _connection_fault(error)
     try:
         async with asyncio.timeout(PATIENCE_SECONDS):
             return await (_greet_socks if proxy.is_socks else _greet_http)(proxy, reader, writer)
@@ -31,12 +33,12 @@ async def greet(proxy: Proxy) -> ProxyFault | None:
         writer.transport.abort()
 
 
-def connection_fault(error: BaseException) -> ProxyFault:
+def _connection_fault(error: BaseException) -> ProxyFault:
     if isinstance(error, ssl.SSLCertVerificationError):
-        return ProxyFault("has a certificate that is not trusted")
+        return ProxyFault(UNTRUSTED)
     if isinstance(error, ssl.SSLError):
-        return ProxyFault(_NO_TLS)
-    return ProxyFault("refused the connection" if isinstance(error, ConnectionRefusedError) else "cannot be reached")
+        return ProxyFault(NO_TLS)
+    return ProxyFault(REFUSED if isinstance(error, ConnectionRefusedError) else UNREACHABLE)
 
 
 @cache

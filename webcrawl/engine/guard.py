@@ -20,7 +20,7 @@ _NOT_PUBLIC = tuple(map(ip_network, ("192.0.0.0/24", "192.88.99.0/24", "64:ff9b:
 
 
 class AddressRefused(Exception):
-    """Not an OSError, which the client would merge with other addresses' errors and report as a dead host."""
+    """Not an OSError, which a client would merge with other addresses' errors and report as a dead host."""
 
 
 def is_allowed(text: str, allowed: Sequence[Network]) -> bool:
@@ -39,6 +39,15 @@ def _unwrap(address: Address) -> Address:
     return address.ipv4_mapped or address.sixtofour or address
 
 
+async def look_up(name: str) -> list[str]:
+    """The name's addresses, IPv4 first, or none if it is unknown here."""
+    try:
+        found = await asyncio.get_running_loop().getaddrinfo(name, None, type=socket.SOCK_STREAM)
+    except (OSError, UnicodeError):
+        return []
+    return sorted((str(address[0]) for *_, address in found), key=lambda address: ":" in address)
+
+
 class Guard:
     def __init__(self, allowed: Sequence[Network]) -> None:
         self.allowed = allowed
@@ -50,14 +59,10 @@ class Guard:
         return socket.socket(family, kind, protocol)
 
     async def vet(self, name: str) -> list[str]:
-        """The name's addresses, IPv4 first, or none if it is unknown here. Raises AddressRefused for any of them."""
+        """As `look_up`, but raises AddressRefused if any of the addresses is not allowed."""
         if f".{name}".rstrip(".").endswith(".localhost"):  # Loopback by RFC 6761, though not every resolver says so.
             name = "127.0.0.1"
-        try:
-            found = await asyncio.get_running_loop().getaddrinfo(name, None, type=socket.SOCK_STREAM)
-        except (OSError, UnicodeError):
-            return []
-        addresses = sorted((str(address[0]) for *_, address in found), key=lambda address: ":" in address)
+        addresses = await look_up(name)
         for address in addresses:
             if not is_allowed(address, self.allowed):
                 raise AddressRefused(address)

@@ -84,8 +84,8 @@ class Watchdog:
 
     def _name_aside(self) -> None:
         self.pages[ASIDE] = -1 if len(self._aside) > 1 else sum(self._aside.values())
-        # Or the loop waits 5 ms for the interpreter after each system call.
-        sys.setswitchinterval(_USUAL_SWITCH_SECONDS / 10 if self._aside else _USUAL_SWITCH_SECONDS)
+        # Or the loop waits 5 ms for the interpreter after each system call, and for each line that libcurl hands it.
+        sys.setswitchinterval(_USUAL_SWITCH_SECONDS / 50 if self._aside else _USUAL_SWITCH_SECONDS)
 
     def abandon(self, thread: threading.Thread) -> None:
         with self._lock:
