@@ -164,6 +164,7 @@ def database() -> dict[str, Any]:
 _SQLITE_OPTIONS: dict[str, Any] = {
     "transaction_mode": "IMMEDIATE",
     "timeout": 30,
+    "cached_statements": 256,
     "init_command": (
         "PRAGMA journal_mode=WAL; PRAGMA synchronous=FULL; PRAGMA cache_size=-8000;"
         "PRAGMA wal_autocheckpoint=2000; PRAGMA journal_size_limit=67108864"

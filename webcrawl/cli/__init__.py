@@ -285,6 +285,7 @@ def reencrypt() -> None:
 
 
 def main() -> None:
+    os.environ.setdefault("PYDANTIC_DISABLE_PLUGINS", "__all__")  # Or pydantic searches every installed package.
     try:
         app()
     except Exception as error:

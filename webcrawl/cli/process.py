@@ -11,7 +11,7 @@ from typing import Any
 
 import uvloop
 
-_M_MXFAST, _M_TRIM_THRESHOLD, _M_MMAP_THRESHOLD = 1, -1, -3
+_M_MXFAST, _M_TRIM_THRESHOLD, _M_TOP_PAD, _M_MMAP_THRESHOLD, _M_ARENA_MAX = 1, -1, -2, -3, -8
 _OPEN_FILES = 8192
 
 
@@ -47,6 +47,8 @@ def _tune() -> None:
         libc.mallopt(_M_TRIM_THRESHOLD, 32 << 20)
         libc.mallopt(_M_MMAP_THRESHOLD, 16 << 20)
         libc.mallopt(_M_MXFAST, 0)  # A freed tree's small blocks would be merged in a second pass.
+        libc.mallopt(_M_ARENA_MAX, 1)  # A thread's own heap would grow by a system call for each 4 KB.
+        libc.mallopt(_M_TOP_PAD, 1 << 20)
     # What is loaded by now stays for good, so the collector need not walk it again and again.
     gc.freeze()
     gc.set_threshold(20_000, 20, 20)

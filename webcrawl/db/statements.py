@@ -22,7 +22,7 @@ from django.db import connections
 _HEADER = re.compile(r"^-- (\w+)(?:\((.*?)\))?:", re.MULTILINE)
 _PARAMETER = re.compile(r"(?<!:):(\w+)")
 _BATCH = ("batch", "in_batch")
-_SQLITE_MAX_VALUES = 3_000
+_SQLITE_MAX_ROWS = 128
 
 Rows = list[tuple[Any, ...]]
 
@@ -34,6 +34,9 @@ class Statement:
         self.reads_by_index = "/*by index*/" in text
         self.parameters = _PARAMETER.findall(text)
         self.sqlite = _PARAMETER.sub(lambda match: f"{{{match[1]}}}" if match[1] in _BATCH else "?", text)
+        if self.columns:  # Or SQLite copies each page that it changes to a file, to be able to undo one statement.
+            self.sqlite = re.sub(r"^\s*(INSERT|UPDATE)\b", r"\1 OR FAIL", self.sqlite)
+        self._sqlite_texts: dict[int, str] = {}
         arrays = ", ".join(f"%b::{kind}[]" for _, kind in self.columns)
         names = ", ".join(name for name, _ in self.columns)
         forms = {"batch": f"unnest({arrays}) AS batch({names})", "in_batch": f"= ANY({arrays})"}
@@ -41,7 +44,7 @@ class Statement:
         self.postgres = _PARAMETER.sub(lambda match: forms.get(match[1], "%s"), text)
 
     def __call__(self, batch: Sequence[tuple[Any, ...]] = (), /, **values: Any) -> Rows:
-        """Does nothing for an empty batch."""
+        """Does nothing for an empty batch. One that is written is all or nothing only inside a transaction."""
         if self.columns and not batch:
             return []
         database = connections["default"]  # Looked up once: each use of the usual proxy costs microseconds.
@@ -51,18 +54,31 @@ class Statement:
         with database.wrap_database_errors:
             if database.vendor == "postgresql":
                 return self._on_postgres(raw, batch, values)
-            size = _SQLITE_MAX_VALUES // (len(self.columns) or 1)
-            parts = (batch[at : at + size] for at in range(0, len(batch) or 1, size))
-            return list(chain.from_iterable(self._on_sqlite(raw, part, values) for part in parts))
+            return list(chain.from_iterable(self._on_sqlite(raw, part, values) for part in self._parts(batch)))
+
+    def _parts(self, batch: Sequence[tuple[Any, ...]]) -> Iterator[Sequence[tuple[Any, ...]]]:
+        """Each has a power of two of rows, so that SQLite meets few texts and compiles each of them once."""
+        if not batch:
+            yield batch
+        at = 0
+        while at < len(batch):
+            size = min(_SQLITE_MAX_ROWS, 1 << ((len(batch) - at).bit_length() - 1))
+            yield batch[at : (at := at + size)]
 
     def _bind(self, batch_values: list[Any], values: dict[str, Any]) -> list[Any]:
-        return list(chain.from_iterable(batch_values if name in _BATCH else [values[name]] for name in self.parameters))
+        bound: list[Any] = []
+        for name in self.parameters:
+            bound += batch_values if name in _BATCH else (values[name],)
+        return bound
 
     def _on_sqlite(self, raw: Any, batch: Sequence[tuple[Any, ...]], values: dict[str, Any]) -> Rows:
-        # One statement for all rows: executemany would wait for the interpreter lock after each.
-        names = ", ".join(f"column{number} AS {name}" for number, (name, _) in enumerate(self.columns, 1))
-        rows = ",".join([f"({','.join('?' * len(self.columns))})"] * len(batch))
-        text = self.sqlite.format(batch=f"(SELECT {names} FROM (VALUES {rows})) AS batch", in_batch=f"IN ({rows})")
+        # One statement for many rows: executemany would wait for the interpreter lock after each.
+        if (text := self._sqlite_texts.get(len(batch))) is None:
+            names = ", ".join(f"column{number} AS {name}" for number, (name, _) in enumerate(self.columns, 1))
+            rows = ",".join([f"({','.join('?' * len(self.columns))})"] * len(batch))
+            text = self._sqlite_texts[len(batch)] = self.sqlite.format(
+                batch=f"(SELECT {names} FROM (VALUES {rows})) AS batch", in_batch=f"IN ({rows})"
+            )
         found: Rows = raw.execute(text, self._bind(list(chain.from_iterable(batch)), values)).fetchall()
         return found
 

@@ -18,6 +18,7 @@ from webcrawl.rules.urls import host_of
 
 COMMIT_SECONDS = 0.1
 COMMIT_PAGES = 256
+COMMIT_RECORDS = 1000
 COMMIT_BYTES = 6_000_000
 CHECK_SECONDS = 0.5
 """How often a waiting shift speaks to its frontier."""
@@ -39,7 +40,7 @@ class Crawl:
         self.answers: deque[tuple[Page, Response | PageError, Lane]] = deque()
         self.outcomes: list[Outcome] = []
         self.held_bytes = 0
-        self.new_pages = 0
+        self.new_pages = self.new_records = 0
         self.running_ahead = 0
         self.tasks: set[asyncio.Task[None]] = set()
         self.wake = asyncio.Event()
@@ -128,7 +129,7 @@ class Crawl:
     def _take_batch(self) -> Batch:
         outcomes, self.outcomes = self.outcomes, []
         self.held_bytes = sum(len(answer.body) for _, answer, _ in self.answers if isinstance(answer, Response))
-        self.new_pages = 0
+        self.new_pages = self.new_records = 0
         self.reader.forget_marks()
         if self.held_bytes < COMMIT_BYTES:
             self.has_room.set()
@@ -222,6 +223,7 @@ class Crawl:
 
     def _add(self, outcome: Outcome, lane: Lane) -> None:
         self.outcomes.append(outcome)
+        self.new_records += len(outcome.result.records)
         self.running_ahead -= outcome.page.request.leads
         if requests := outcome.result.requests:
             self.new_pages += len(requests)
@@ -230,13 +232,16 @@ class Crawl:
                 self.running_ahead += 1
                 self._enqueue(outcome.ahead, host_of(outcome.ahead.request.url))
                 return
-        if len(self.outcomes) >= COMMIT_PAGES or (lane.is_low and self._has_more_for(lane)):
+        if self._is_full() or (lane.is_low and self._has_more_for(lane)):
             self.wake.set()
 
     def _may_run_ahead(self, outcome: Outcome, lane: Lane) -> bool:
         """A chain would otherwise cost one commit a page. It stops to commit once it has found a lane's worth."""
         is_counted = self.visitor.runtime.max_pages or outcome.page.crashes
-        return not is_counted and self.new_pages < lane.capacity and len(self.outcomes) < COMMIT_PAGES
+        return not is_counted and self.new_pages < lane.capacity and not self._is_full()
+
+    def _is_full(self) -> bool:
+        return len(self.outcomes) >= COMMIT_PAGES or self.new_records >= COMMIT_RECORDS
 
     def _has_more_for(self, lane: Lane) -> bool:
         if self.due.get(lane.host.name, math.inf) <= time.time():

@@ -15,7 +15,7 @@ from webcrawl.rules.placeholders import Values
 from webcrawl.rules.problems import Problems
 from webcrawl.rules.processors.chain import Errors
 from webcrawl.rules.schema import Extract
-from webcrawl.rules.values import dump_json, is_blank
+from webcrawl.rules.values import digest, is_blank
 
 MAX_ROWS = 500_000
 _OF_AN_ARRAY = re.compile(r"""\$?\[(?!['"])|\$\.\.|\$$""")
@@ -72,7 +72,7 @@ class Extractor:
     def describe(self, document: Document, nodes: list[Any], rows: list[dict[str, Any]]) -> str:
         """Equal for pages that list the same things. Empty if a page that is one record holds nothing."""
         if not self.fields:
-            return dump_json(rows) if rows else ""
+            return digest(rows).hex() if rows else ""
         columns = []
         for field in self.telling:
             # "3 hours ago" is another time at each fetch, and a default hides that nothing was found.
@@ -81,7 +81,7 @@ class Extractor:
             else:
                 columns.append([row[field.name] for row in rows])
         nothing = self.is_one_record(document) and all(is_blank(column[0]) for column in columns)
-        return "" if nothing or not nodes else dump_json(columns)
+        return "" if nothing or not nodes else digest(columns).hex()
 
 
 def _within_limit(nodes: list[Any]) -> list[Any]:

@@ -7,6 +7,7 @@ from dataclasses import dataclass, field, fields
 from typing import Any
 
 from webcrawl import __version__
+from webcrawl.rules.amounts import FEW_RECORDS, weigh
 from webcrawl.rules.documents.base import Document, Reading
 from webcrawl.rules.interface import Response
 from webcrawl.rules.placeholders import Values
@@ -74,7 +75,8 @@ class Memos:
         return digest(self.version, response.url, response.content_type, self.reads_values and values).hex()[:_LABEL]
 
     def write(self, label: str, found: Rows, document: Document) -> str | None:
-        if document.is_timely:
+        is_long = len(found.rows) > FEW_RECORDS and len(found.rows) * weigh(found.rows[0]) > MAX_CHARACTERS
+        if is_long or document.is_timely:
             return None
         setting = [document.base, document.link_encoding, document.locale] if self.leads_on else None
         text = label + dump_json([*(getattr(found, name) for name in _KEPT), setting])

@@ -32,7 +32,6 @@ from webcrawl.rules.starting import NO_BASE, Starts
 from webcrawl.rules.steps import Step, compile_steps
 from webcrawl.rules.trail import Row, Trail, ordinal
 from webcrawl.rules.urls import host_of
-from webcrawl.rules.values import digest
 from webcrawl.rules.walking import Walk
 
 MOBILE_AGENT = f"Mozilla/5.0 (Linux; Android 14; Mobile) webcrawl/{__version__}"
@@ -195,10 +194,9 @@ class RulesSpider:
         if self.walk and not step.follow:
             self.walk.stop_at_trap(document, found.rows, result)
         if signs and "chain" in trail:
-            described = extractor.describe(document, nodes, found.rows)
+            found.summary = extractor.describe(document, nodes, found.rows)
             found.shape, found.signs = shape_of(document), signs.read(document, found.errors)
-            found.summary = described and digest(described).hex()
-            found.count = len(found.rows) if described else int(not wanted)
+            found.count = len(found.rows) if found.summary else int(not wanted)
         result.memo = memos.write(label, found, document) if memos else None
         return self._take(step, request, found, document, result)
 

@@ -33,8 +33,13 @@ def content_digest(*parts: Any) -> bytes:
 
 
 def clean_text(text: str) -> str:
-    text = text.replace("\0", "")
-    return text if text.isascii() or text.isprintable() else _SURROGATE.sub("\ufffd", text)
+    if "\0" in text:
+        text = text.replace("\0", "")
+    try:
+        text.isascii() or text.encode()
+    except UnicodeEncodeError:
+        return _SURROGATE.sub("\ufffd", text)
+    return text
 
 
 def clean(value: Any, depth: int = 0) -> Any:
