@@ -166,7 +166,7 @@ _SQLITE_OPTIONS: dict[str, Any] = {
     "timeout": 30,
     "cached_statements": 256,
     "init_command": (
-        "PRAGMA journal_mode=WAL; PRAGMA synchronous=FULL; PRAGMA cache_size=-8000;"
+        "PRAGMA page_size=8192; PRAGMA journal_mode=WAL; PRAGMA synchronous=FULL; PRAGMA cache_size=-8000;"
         "PRAGMA wal_autocheckpoint=2000; PRAGMA journal_size_limit=67108864"
     ),
 }
