@@ -14,6 +14,7 @@ from collections.abc import Callable, Iterator
 from contextlib import ExitStack
 from dataclasses import dataclass
 from functools import cached_property, partial
+from itertools import product
 from pathlib import Path
 from urllib.parse import urlsplit
 
@@ -60,8 +61,14 @@ class Bench:
 
     @cached_property
     def docs(self) -> Job:
-        port = urlsplit(self.stack.enter_context(served(DOCS))).port
-        urls = [f"http://127.0.0.{number + 1}:{port}/index.html" for number in range(COPIES_OF_DOCS)]
+        """Each copy's pages end in a mark of their own, since equal bodies would be stored only once."""
+        for page, number in product(DOCS.rglob("*.html"), range(COPIES_OF_DOCS)):
+            (copy := self.folder / "docs" / str(number) / page.relative_to(DOCS)).parent.mkdir(
+                parents=True, exist_ok=True
+            )
+            copy.write_bytes(page.read_bytes() + f"<!-- {number} -->".encode())
+        origin = self.stack.enter_context(served(self.folder / "docs"))
+        urls = [f"{origin}/{number}/index.html" for number in range(COPIES_OF_DOCS)]
         return self._starting_at(urls, "docs.yaml", "docs", has_truth=False)
 
     def _starting_at(self, urls: list[str], name: str, peer: str, *, has_truth: bool) -> Job:

@@ -9,6 +9,7 @@ from tests.support.rules import cards
 from tests.support.runs import assert_accounted_for, column, items
 from tests.support.site import Reply, redirect
 from webcrawl.rules import spider as rules_spider
+from webcrawl.rules import traps
 from webcrawl.rules.increments import newest
 from webcrawl_datasets import reading
 from webcrawl_runs.models import Body
@@ -61,6 +62,37 @@ def test_only_what_changed_is_parsed_again(site, crawl, again, parsed, serve):
     assert sorted(parsed) == [site.url(path) for path in ("/", "/p?n=0", "/p?n=2")]
     parsed.clear()
     assert (column(again(first, full=True), "title"), len(parsed)) == (["0", "1", "new", "3"], 5)
+
+
+def test_a_walk_goes_on_from_pages_that_it_does_not_parse_again(site, crawl, again, parsed):
+    pages = {"/": '<base href="/in/"><a href="a"></a>', "/in/a": '<a href="b#x"></a>', "/in/b": "", "/in/c": ""}
+    site.fallback = tagged(lambda asked: f"<h1>{asked.path}</h1>{pages.get(asked.path)}")
+    first = crawl(site.url("/"), {"t": "h1"}, links={})
+    parsed.clear()
+    assert (column(again(first), "t"), parsed) == (["/", "/in/a", "/in/b"], [])
+    pages["/in/a"] = '<a href="c"></a>'
+    assert column(again(first), "t") == ["/", "/in/a", "/in/c"]
+    assert parsed == [site.url("/in/a"), site.url("/in/c")]
+
+
+def test_a_walk_that_meets_a_page_less_deep_than_before_takes_its_links(site, crawl, again):
+    pages = {"/": "a", "/a": "b", "/b": "c"}
+    site.fallback = tagged(lambda asked: f'<h1>{asked.path}</h1><a href="{pages.get(asked.path, "/")}"></a>')
+    first = crawl(site.url("/"), {"t": "h1"}, links={"depth": 2})
+    pages["/"] = "b"
+    assert (column(first, "t"), column(again(first), "t")) == (["/", "/a", "/b"], ["/", "/b", "/c"])
+
+
+def test_a_trap_ends_a_repeated_walk_where_it_ended_the_first(site, crawl, again, monkeypatch):
+    """At first, the title of /0 is new. Later it is not, and the page itself must be looked at."""
+    monkeypatch.setattr(traps, "SPARE_LINKS", 5)
+    home = ["Home"]
+    site.serve("/", tagged(lambda _: f'<h1>{home[0]}</h1><a href="/0"></a>'))
+    site.fallback = tagged(lambda asked: f'<h1>Same</h1><a href="{asked.path}0"></a>')
+    first = crawl(site.url("/"), {"t": "h1"}, links={}, runtime={"robots": False})
+    assert [(run.done, run.complete) for run in (again(first), again(first))] == [(first.done, False)] * 2
+    home[0] = "Same"
+    assert again(first).done == again(first, full=True).done < first.done
 
 
 def test_edited_rules_and_a_lost_copy_get_the_page_anew(site, crawl, again):

@@ -42,6 +42,7 @@ class Crawl:
         self.held_bytes = 0
         self.new_pages = self.new_records = 0
         self.running_ahead = 0
+        self.is_short_of_pages = False
         self.tasks: set[asyncio.Task[None]] = set()
         self.wake = asyncio.Event()
         self.may_read = asyncio.Event()
@@ -130,6 +131,7 @@ class Crawl:
         outcomes, self.outcomes = self.outcomes, []
         self.held_bytes = sum(len(answer.body) for _, answer, _ in self.answers if isinstance(answer, Response))
         self.new_pages = self.new_records = 0
+        self.is_short_of_pages = False
         self.reader.forget_marks()
         if self.held_bytes < COMMIT_BYTES:
             self.has_room.set()
@@ -218,7 +220,7 @@ class Crawl:
             del self.twins[first.digest]
             self.answers.popleft()
         # Only now can a commit make room. To ask for one sooner would keep this reading from its turn.
-        if not self.lanes or self.held_bytes >= COMMIT_BYTES:
+        if self.is_short_of_pages or not self.lanes or self.held_bytes >= COMMIT_BYTES:
             self.wake.set()
 
     def _add(self, outcome: Outcome, lane: Lane) -> None:
@@ -232,7 +234,8 @@ class Crawl:
                 self.running_ahead += 1
                 self._enqueue(outcome.ahead, host_of(outcome.ahead.request.url))
                 return
-        if self._is_full() or (lane.is_low and self._has_more_for(lane)):
+        self.is_short_of_pages |= lane.is_low and self._has_more_for(lane)
+        if self._is_full():
             self.wake.set()
 
     def _may_run_ahead(self, outcome: Outcome, lane: Lane) -> bool:

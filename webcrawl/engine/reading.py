@@ -16,7 +16,7 @@ from webcrawl.engine.obtaining import Obtainer
 from webcrawl.engine.parsing import Parser
 from webcrawl.engine.retries import backoff_seconds
 from webcrawl.rules.errors import FatalError, PageError
-from webcrawl.rules.interface import Question, Response, Result, Spider
+from webcrawl.rules.interface import BodyNeeded, Question, Response, Result, Spider
 from webcrawl.rules.rendered import NO_BROWSER
 
 logger = logging.getLogger(__name__)
@@ -76,15 +76,13 @@ class Reader:
         body = earlier.unpack() if earlier.unpack else b""
         kept = Response(earlier.url, body, earlier.content_type, response.fetched_at, 200, earlier.link_header)
         kept.digest, kept.is_unchanged, kept.memo = earlier.digest, True, earlier.memo
-        kept.validator = earlier.validator
+        kept.validator, kept.lacks_body = earlier.validator, not earlier.unpack
         return kept
 
-    async def _fill_in(self, page: Page, response: Response) -> None:
-        """After a 304, the stored body, unless the memo is enough."""
-        if response.validator and not response.body and self.spider.needs_body(page.request, response):
-            if (body := await self.frontier.stored_body(response.digest or b"")) is None:
-                raise PageError("Not kept", "The page has not changed, but its stored copy is gone.", retry=True)
-            response.body = body
+    async def _fill_in(self, response: Response) -> None:
+        if (body := await self.frontier.stored_body(response.digest or b"")) is None:
+            raise PageError("Not kept", "The page has not changed, but its stored copy is gone.", retry=True)
+        response.body, response.lacks_body = body, False
 
     async def _recall(self, page: Page) -> Response | None:
         mark = bytes.fromhex(page.request.meta["recalls"])
@@ -100,7 +98,6 @@ class Reader:
             await self.frontier.note_trying(page.id)
             if isinstance(answer := await self._obtain(page), Response):
                 with suppress(PageError):
-                    await self._fill_in(page, answer)
                     await self._parse(page, answer)
             await self.frontier.note_trying(None)
         return answer
@@ -109,7 +106,6 @@ class Reader:
         if isinstance(answer, PageError):
             return await self._fail(page, answer)
         try:
-            await self._fill_in(page, answer)
             result = await self._parse(page, answer)
         except FatalError:
             raise
@@ -131,6 +127,9 @@ class Reader:
     async def _parse(self, page: Page, response: Response) -> Result:
         try:
             parsed = await self.parser.parse(page, response)
+        except BodyNeeded:
+            await self._fill_in(response)
+            return await self._parse(page, response)
         except PageError:
             raise
         except Exception as error:

@@ -18,6 +18,7 @@ from webcrawl.rules.values import content_digest, digest, is_blank
 
 KEYLESS_BYTES = 17
 """The length of the key of a record that is identified by its content, and whose repeats are all records."""
+_PLAIN = frozenset({str, int, bool})
 TRANSFORM_KEYS = {"filter": {"condition"}, "map": {"field", "func"}, "dedupe": {"keys"}}
 
 
@@ -124,7 +125,7 @@ def _origin(row: Row, name: str, last: Document) -> Document:
 
 
 def identity(values: dict[str, Any], names: list[str]) -> bytes:
-    parts = [values.get(name) for name in names]
-    if all(part is None for part in parts):
-        return content_digest(shown(values))
-    return digest(*parts) if all(isinstance(part, str | int) for part in parts) else content_digest(*parts)
+    parts = list(map(values.get, names))
+    if parts and _PLAIN.issuperset(map(type, parts)):
+        return digest(*parts)
+    return content_digest(shown(values)) if all(part is None for part in parts) else content_digest(*parts)

@@ -55,7 +55,7 @@ class Follower:
         longer = row.copy()
         before = row["values"]
         longer["values"] = before | values if before else values
-        for name in before.keys() & values.keys():
+        for name in before.keys() & values.keys() if before else ():
             if values[name] is None:
                 longer["values"][name] = before[name]
             elif name in row.get("origins", ()):

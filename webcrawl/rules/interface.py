@@ -74,9 +74,15 @@ class Response:
     is_unchanged: bool = False
     """An earlier run stored the same body."""
     validator: str | None = None
-    """Set if the site answered 304 to it. Then the body is read from the store only if it is needed."""
+    """Set if the site answered 304 to it."""
+    lacks_body: bool = False
+    """After a 304, the body is read from the store only if the spider raises BodyNeeded."""
     memo: str | None = None
     """What the spider noted about that body."""
+
+
+class BodyNeeded(Exception):
+    """The response's memo is not enough."""
 
 
 @dataclass(slots=True)
@@ -162,11 +168,8 @@ class Spider(Protocol):
     def takes_unchanged(self, request: Request) -> bool:
         """Whether a stored body serves for this page as well as a new answer does."""
 
-    def needs_body(self, request: Request, response: Response) -> bool:
-        """False if the response's memo is enough."""
-
     def parse(self, request: Request, response: Response) -> Result | Question:
-        """Raises PageError when the page is not of a kind that the spider can read."""
+        """Raises PageError when the page is not of a kind that the spider can read, and BodyNeeded."""
 
     def give_up(self, request: Request, error: PageError, now: float) -> Result | Question:
         """What becomes of the work that waited for a page that cannot be read."""

@@ -26,6 +26,10 @@ class Rows:
     """The page is one record."""
     errors: list[tuple[str, str]]
     note: str
+    links: list[str] | None = None
+    """As they are written, if a walk may go on from the page."""
+    looks: list[str] = field(default_factory=list)
+    """What the test for traps has needed to know of it so far."""
     shape: str = ""
     """This and the rest are for a page in a chain."""
     signs: dict[str, Any] = field(default_factory=dict)
@@ -68,7 +72,7 @@ class Memos:
         self.reads_values = '"value"' in extract
         settings = rules.locale, rules.timezone, rules.source.encoding, rules.source.type
         paging = step.pagination and step.pagination.model_dump_json()
-        self.version = digest(__version__, extract, paging, settings, leads_on).hex()
+        self.version = digest(__version__, _KEPT, extract, paging, settings, leads_on, bool(rules.source.links)).hex()
 
     def label(self, response: Response, values: Values) -> str:
         """Stands for all that the rows depend on, but the body."""

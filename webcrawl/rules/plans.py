@@ -6,7 +6,7 @@ from itertools import islice
 from typing import Any
 
 from webcrawl.rules.errors import Location, PageError, Problem, RulesError
-from webcrawl.rules.interface import Question, Request, Response, Result
+from webcrawl.rules.interface import BodyNeeded, Question, Request, Response, Result
 from webcrawl.rules.rendered import finds_data
 from webcrawl.rules.schema import Rules
 from webcrawl.rules.spider import RulesSpider
@@ -35,6 +35,8 @@ class Plan(RulesSpider):
         return islice(self.start(), 1 if self.has_next else None)
 
     def parse(self, request: Request, response: Response) -> Result | Question:
+        if response.lacks_body and "on_trial" in request.meta:
+            raise BodyNeeded
         result = super().parse(request, response)
         if request.meta.get("on_trial") and isinstance(result, Question):
             result = result.answer({})  # A first page asks only which records are known. None counts as that yet.
@@ -43,9 +45,6 @@ class Plan(RulesSpider):
                 raise PageError(NOTHING_FOUND, result.note or "The page's fields are empty.")
             result.requests += islice(self.start(), 1, None)
         return result
-
-    def needs_body(self, request: Request, response: Response) -> bool:
-        return "on_trial" in request.meta or super().needs_body(request, response)
 
     def _is_fruitful(self, result: Result, response: Response) -> bool:
         if self.guide or self.walk:

@@ -20,7 +20,7 @@ from webcrawl.rules.guides.base import Guide
 from webcrawl.rules.guides.feeds import FeedGuide
 from webcrawl.rules.harvesting import Harvester
 from webcrawl.rules.increments import KNOWN_ROWS
-from webcrawl.rules.interface import Question, Request, Response, Result
+from webcrawl.rules.interface import BodyNeeded, Question, Request, Response, Result
 from webcrawl.rules.memos import Memos, Rows
 from webcrawl.rules.paging import End
 from webcrawl.rules.patterns import Pattern
@@ -32,7 +32,7 @@ from webcrawl.rules.starting import NO_BASE, Starts
 from webcrawl.rules.steps import Step, compile_steps
 from webcrawl.rules.trail import Row, Trail, ordinal
 from webcrawl.rules.urls import host_of
-from webcrawl.rules.walking import Walk
+from webcrawl.rules.walking import Walk, links_in
 
 MOBILE_AGENT = f"Mozilla/5.0 (Linux; Android 14; Mobile) webcrawl/{__version__}"
 
@@ -69,10 +69,10 @@ class RulesSpider:
         self.headers: Mapping[str, str] = self._take_fixed_headers(params)
 
     def _memos_for(self, step: Step) -> Memos | None:
-        """None for pages whose every link is taken, or whose rows may hold their page number."""
-        if (not step.follow and (self.walk or step.reads_entries)) or not self.rules.runtime.reuse_pages:
+        """None for feeds, and for pages whose rows may hold their page number."""
+        if step.reads_entries or not self.rules.runtime.reuse_pages:
             return None
-        leads_on = bool(step.children or step.pager or len(self.steps) > 2 or self.follower.mapped)
+        leads_on = bool(step.children or step.pager or len(self.steps) > 2 or self.follower.mapped or self.walk)
         memos = Memos(self.rules, step, self.reading, leads_on=leads_on)
         return None if step.pager and (memos.reads_values or self.guide) else memos
 
@@ -81,11 +81,6 @@ class RulesSpider:
             return False
         paging = self.steps[request.meta["step"]].pagination
         return not (paging and paging.type == "next_link" and not (paging.selector or paging.path))  # The Link header.
-
-    def needs_body(self, request: Request, response: Response) -> bool:
-        if not (response.memo and (memos := self.memos[request.meta["step"]])):
-            return True
-        return not response.memo.startswith(memos.label(response, self.follower.params_for(request.meta["row"])))
 
     def _choose_guide(self, params: Mapping[str, Any], problems: Problems) -> Guide | None:
         if self.rules.source.type == "sitemap":
@@ -170,35 +165,46 @@ class RulesSpider:
             found, document = remembered
             if "chain" in trail:
                 check_shape(trail["chain"], found.shape, document)
-            return self._take(step, request, found, document, Result())
+            result = Result(requests=self._walk_on(step, trail, found.links, document))
+            if not self.walk or self.walk.mind_traps(document, found, result):
+                return self._take(step, request, found, document, result)
+        if response.lacks_body:
+            raise BodyNeeded
         if self.guide and not step.follow and (pointed := self.guide.read(request, response, values)):
             return pointed
         document = self._open_document(step, response)
         extractor, signs = step.reader(document.kind)
         if "chain" in trail:
             check_shape(trail["chain"], shape_of(document), document)
-        result = Result()
+        links = links_in(document) if self.walk and not step.follow else None
+        result = Result(requests=self._walk_on(step, trail, links, document))
         try:
-            walked = self.walk.requests(trail, document, self.hosts) if self.walk and not step.follow else []
             wanted = step.follow or self.when is None or self.when.matches(response.url)
         except ConversionError as error:
-            raise PageError("A pattern is too slow", str(error)) from error
+            raise _too_slow(error) from error
         if step.pager and "chain" in trail:
             values = {**values, **step.pager.values(trail["chain"])}
         nodes = extractor.find_nodes(document) if wanted else []
-        found = Rows([], extractor.is_one_record(document), [], "")
+        found = Rows([], extractor.is_one_record(document), [], "", links)
         found.rows = extractor.read_rows(document, nodes, values, found.errors)
         if wanted and not found.rows:
             found.note = "The feed has no entries." if step.reads_entries else _nothing_matched(extractor, document)
-        result.requests = walked
-        if self.walk and not step.follow:
-            self.walk.stop_at_trap(document, found.rows, result)
+        if self.walk:
+            self.walk.mind_traps(document, found, result)
         if signs and "chain" in trail:
             found.summary = extractor.describe(document, nodes, found.rows)
             found.shape, found.signs = shape_of(document), signs.read(document, found.errors)
             found.count = len(found.rows) if found.summary else int(not wanted)
         result.memo = memos.write(label, found, document) if memos else None
         return self._take(step, request, found, document, result)
+
+    def _walk_on(self, step: Step, trail: Trail, links: list[str] | None, document: Document) -> list[Request]:
+        if not self.walk or step.follow:
+            return []
+        try:
+            return self.walk.requests(trail, links or [], document, self.hosts)
+        except ConversionError as error:
+            raise _too_slow(error) from error
 
     def _take(self, step: Step, request: Request, found: Rows, document: Document, result: Result) -> Result | Question:
         trail: Trail = request.meta
@@ -225,6 +231,10 @@ class RulesSpider:
 
     def give_up(self, request: Request, error: PageError, now: float) -> Result | Question:
         return self.harvester.give_up(request, error, now)
+
+
+def _too_slow(error: ConversionError) -> PageError:
+    return PageError("A pattern is too slow", str(error))
 
 
 def _nothing_matched(extractor: Extractor, document: Document) -> str:

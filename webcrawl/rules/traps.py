@@ -10,7 +10,10 @@ from collections.abc import Callable
 from functools import partial
 from typing import Any
 
+from webcrawl.rules.documents.base import Document
 from webcrawl.rules.documents.html import HtmlDocument, visible_text
+from webcrawl.rules.memos import Rows
+from webcrawl.rules.values import digest
 
 SPARE_LINKS = 1000
 LINKS_PER_NEW_PAGE = 5
@@ -49,15 +52,17 @@ class Traps:
         self.links: set[int] = set()
         self.contents: set[int] = set()
 
-    def ahead(self, document: HtmlDocument, rows: list[dict[str, Any]], links: list[str]) -> str:
-        """The trap that this page's links lead into. Empty if they are to be taken."""
+    def ahead(self, document: Document, found: Rows, links: list[str]) -> str | None:
+        """The trap that this page's links lead into. Empty if they are to be taken; None if only its tree tells."""
         if len(self.links) + len(self.contents) > _REMEMBERED:
             self.links, self.contents = set(), set()
         new = [link for link in links if hash(link) not in self.links]
         if not new:
-            self.allowance += LINKS_PER_NEW_PAGE * self._has_new(rows, str)
+            self.allowance += LINKS_PER_NEW_PAGE * self._has_new(found.rows, str)
             return ""
-        if not (trap := self._trap(document, rows, new)):
+        if (trap := self._trap(document, found, new)) is None:
+            return None
+        if not trap:
             self.allowance += LINKS_PER_NEW_PAGE
         elif self.allowance < len(new):
             return trap
@@ -66,20 +71,22 @@ class Traps:
         self.links.update(map(hash, new))
         return ""
 
-    def _trap(self, document: HtmlDocument, rows: list[dict[str, Any]], new: list[str]) -> str:
+    def _trap(self, document: Document, found: Rows, new: list[str]) -> str | None:
         url = document.response.url.partition("//")[2].partition("/")[2]
         if url.count("/") >= MAX_SAME_FOLDERS and _repeats_folders(url):
             return FOLDERS
         is_dated = bool(_DATED.search(url))
-        if self._has_new(rows, partial(_without_counters, url, is_dated) if is_dated else str):
+        if self._has_new(found.rows, partial(_without_counters, url, is_dated) if is_dated else str):
             return ""
         if url.count("=") + url.count(",") >= _FILTERS and all(_refines(document.response.url, link) for link in new):
             return FILTERS
-        if self._is_new(("tags", document.response.body.count(b"<"))):  # Far cheaper than the text.
-            return ""
-        pictures = [image.attrs.sget("src").rpartition("/")[2] for image in document.root.css("img")]
-        if self._is_new((_without_counters(url, is_dated, visible_text(document.root)), *pictures)):
-            return ""
+        for number in (0, 1):  # The tags first, which are far cheaper than the text.
+            if number == len(found.looks):
+                if not isinstance(document, HtmlDocument):
+                    return None
+                found.looks.append(_content(url, is_dated, document) if number else _tags(document))
+            if self._is_new(found.looks[number]):
+                return ""
         return CALENDAR if is_dated else COPIES
 
     def _has_new(self, rows: list[dict[str, Any]], plain: Callable[[str], str]) -> bool:
@@ -91,6 +98,15 @@ class Traps:
         count = len(self.contents)
         self.contents.add(hash(content))
         return len(self.contents) > count
+
+
+def _tags(document: HtmlDocument) -> str:
+    return f"{document.response.body.count(b'<')} tags"
+
+
+def _content(url: str, is_dated: bool, document: HtmlDocument) -> str:
+    pictures = [image.attrs.sget("src").rpartition("/")[2] for image in document.root.css("img")]
+    return digest(_without_counters(url, is_dated, visible_text(document.root)), *pictures).hex()
 
 
 def _is_address(value: Any) -> bool:

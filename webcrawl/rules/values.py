@@ -45,7 +45,7 @@ def clean_text(text: str) -> str:
 def clean(value: Any, depth: int = 0) -> Any:
     """Removes what Postgres or JSON would refuse: NUL, lone surrogates, NaN and infinities."""
     if isinstance(value, str):
-        return clean_text(value)
+        return value if value.isascii() and "\0" not in value else clean_text(value)
     if isinstance(value, float):
         return value if math.isfinite(value) else None
     if depth > MAX_NESTING:

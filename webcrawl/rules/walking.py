@@ -2,12 +2,12 @@
 
 import re
 from collections.abc import Iterator, Set
-from typing import Any
 
 from webcrawl.rules.documents.base import Document
 from webcrawl.rules.documents.html import HtmlDocument
 from webcrawl.rules.errors import NOT_A_PAGE, PageError
 from webcrawl.rules.interface import Request, Result
+from webcrawl.rules.memos import Rows
 from webcrawl.rules.patterns import Pattern
 from webcrawl.rules.problems import Problems
 from webcrawl.rules.schema import Links
@@ -26,6 +26,13 @@ MAX_LINKS = 200_000
 _REMEMBERED = 20_000
 
 
+def links_in(document: Document) -> list[str] | None:
+    if not isinstance(document, HtmlDocument):
+        return None
+    anchors = document.root.css("a[href], area[href]")
+    return list(dict.fromkeys([anchor.attrs.sget("href").partition("#")[0] for anchor in anchors]))
+
+
 class Walk:
     def __init__(self, rules: Links, problems: Problems, *, signs_in: bool = False) -> None:
         self.depth = rules.depth
@@ -39,7 +46,7 @@ class Walk:
                     patterns.append(Pattern(text))
         self._verdicts: dict[str, str] = {}
 
-    def requests(self, trail: Trail, document: Document, start_hosts: Set[str]) -> list[Request]:
+    def requests(self, trail: Trail, links: list[str], document: Document, start_hosts: Set[str]) -> list[Request]:
         """Raises PageError if the link to this page should not have been taken after all."""
         host = host_of(document.response.url)
         home = trail.get("home", "") if "depth" in trail else host
@@ -54,22 +61,21 @@ class Walk:
         if self.depth is not None and onward["depth"] > self.depth:
             return []
         # Under a depth limit each level waits for the one before, so a page is always met at its least depth.
-        return [Request(url, meta=onward, deferred=self.depth is not None) for url in self._links(document, hosts)]
+        taken = self._taken(links, document, hosts)
+        return [Request(url, meta=onward, deferred=self.depth is not None) for url in taken]
 
-    def stop_at_trap(self, document: Document, rows: list[dict[str, Any]], result: Result) -> None:
-        if not (self.traps and isinstance(document, HtmlDocument)):
-            return
-        if trap := self.traps.ahead(document, rows, [request.url for request in result.requests]):
+    def mind_traps(self, document: Document, found: Rows, result: Result) -> bool:
+        """Takes back the requests that lead into one. False if a remembered page does not tell enough."""
+        if not self.traps or found.links is None:
+            return True
+        if trap := self.traps.ahead(document, found, [request.url for request in result.requests]):
             result.requests, result.note, result.lost_records = [], reason_for(trap), True
+        return trap is not None
 
-    def _links(self, document: Document, hosts: Set[str]) -> Iterator[str]:
-        if not isinstance(document, HtmlDocument):
-            return
-        anchors = document.root.css("a[href], area[href]")
-        base, encoding = document.base, document.link_encoding
-        written = dict.fromkeys(anchor.attrs.sget("href").partition("#")[0] for anchor in anchors)
+    def _taken(self, written: list[str], document: Document, hosts: Set[str]) -> Iterator[str]:
         if len(written) > MAX_LINKS:
             raise PageError("Too many links", f"The page has more than the limit of {MAX_LINKS:,} links.")
+        base, encoding = document.base, document.link_encoding
         for url in dict.fromkeys(request_url(base, link, encoding) for link in written):
             if url and host_of(url) in hosts and (taken := self._taken_as(url)):
                 yield taken

@@ -74,9 +74,6 @@ class PythonSpider:
     def takes_unchanged(self, request: Request) -> bool:
         return False  # Its code may read any header.
 
-    def needs_body(self, request: Request, response: Response) -> bool:
-        return True
-
     def seeds(self) -> Iterator[Request]:
         """Raises PageError."""
         try:
