@@ -51,13 +51,15 @@ def run_worker(pools: list[str], processes: int | None) -> None:
         raise UsageError(f"--pool: {error}") from None
     boot.set_up()
     boot.migrate()
+    from webcrawl_alerts.upkeep import SchedulerWatch
     from webcrawl_crawling.recovery import recover
     from webcrawl_crawling.tick import Ticker
 
     cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
     roles = _workers(pools, processes or cores)
     greeting = f"The worker is running for the pool {', '.join(pools)}. Processes: {len(roles)}."
-    supervise(roles, Ticker({recover: 0}).tick, started=partial(say, greeting))
+    ticker = Ticker({recover: 0, SchedulerWatch().look: SchedulerWatch.SECONDS})
+    supervise(roles, ticker.tick, started=partial(say, greeting))
     say("Stopped. Its runs were handed back.")
 
 
