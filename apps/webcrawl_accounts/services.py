@@ -2,6 +2,8 @@
 
 import hashlib
 import secrets
+from collections.abc import Iterable
+from contextlib import suppress
 from datetime import datetime, timedelta
 
 from django.contrib.auth.hashers import make_password
@@ -57,24 +59,27 @@ def issue_token(
 
 def user_for_header(authorization: str) -> User | None:
     """Its `token` is set."""
-    scheme, _, text = authorization.partition(" ")
-    if scheme.lower() != "bearer":
-        return None
-    token = Token.objects.select_related("user").filter(digest=digest_of(text.strip()), user__is_active=True).first()
-    if not token or token.is_expired:
-        return None
-    _note_use(token, timezone.now())
-    token.user.token = token
-    return token.user
+    return users_for_headers([authorization]).get(authorization)
 
 
-def _note_use(token: Token, now: datetime) -> None:
-    if not token.last_used_at or now - token.last_used_at > USE_PRECISION:
-        token.last_used_at = now
-        try:
-            Token.objects.filter(pk=token.pk).update(last_used_at=now)
-        except OperationalError:  # A full disk must not stop those who come to read, or to free it.
-            return
+def users_for_headers(authorizations: Iterable[str]) -> dict[str, User]:
+    """For those that hold, in one query."""
+    parts = {header: header.partition(" ") for header in authorizations}
+    digests = {header: digest_of(text.strip()) for header, (kind, _, text) in parts.items() if kind.lower() == "bearer"}
+    found = Token.objects.select_related("user").filter(digest__in=digests.values(), user__is_active=True)
+    tokens = {token.digest: token for token in found if not token.is_expired}
+    _note_use(tokens.values(), timezone.now())
+    for token in tokens.values():
+        token.user.token = token
+    return {header: tokens[digest].user for header, digest in digests.items() if digest in tokens}
+
+
+def _note_use(tokens: Iterable[Token], now: datetime) -> None:
+    if due := [token for token in tokens if not token.last_used_at or now - token.last_used_at > USE_PRECISION]:
+        for token in due:
+            token.last_used_at = now
+        with suppress(OperationalError):  # A full disk must not stop those who come to read, or to free it.
+            Token.objects.filter(pk__in=[token.pk for token in due]).update(last_used_at=now)
 
 
 def digest_of(text: str) -> str:

@@ -14,7 +14,7 @@ from django.http import HttpRequest, parse_cookie
 from webcrawl.web.rounds import Rounds
 from webcrawl_accounts import policy
 from webcrawl_accounts.models import User
-from webcrawl_accounts.services import user_for_header
+from webcrawl_accounts.services import users_for_headers
 
 RECHECK_SECONDS = 5.0
 POLICY_VIOLATION = 1008
@@ -42,9 +42,7 @@ class _SteadySession(SessionStore):
         """Django asks for it after a change of the secret key, but a websocket cannot hand over the new cookie."""
 
 
-def _user(caller: _Caller) -> User | None:
-    if user := user_for_header(caller.authorization):
-        return user
+def _session_user(caller: _Caller) -> User | None:
     # A browser sends its cookie with any site's websocket, so a session counts only from our own pages.
     schemes = ["https"] if settings.SESSION_COOKIE_SECURE else ["https", "http"]
     if caller.origin not in [None, *(f"{scheme}://{caller.host}" for scheme in schemes)]:
@@ -54,14 +52,22 @@ def _user(caller: _Caller) -> User | None:
     return found if isinstance(found := get_user(request), User) else None
 
 
-def _is_allowed(caller: _Caller) -> bool:
+def _is_allowed(caller: _Caller, by_token: User | None) -> bool:
     try:
-        return (user := _user(caller)) is not None and not policy.refusal(user, "GET", caller.path)
+        return (user := by_token or _session_user(caller)) is not None and not policy.refusal(user, "GET", caller.path)
     except Error:  # Pages connect again by themselves.
         return False
 
 
-_checks = Rounds[_Caller, bool](lambda callers: {one: _is_allowed(one) for one in callers})
+def _are_allowed(callers: set[_Caller]) -> dict[_Caller, bool]:
+    try:
+        users = users_for_headers(caller.authorization for caller in callers)
+    except Error:
+        return dict.fromkeys(callers, False)
+    return {caller: _is_allowed(caller, users.get(caller.authorization)) for caller in callers}
+
+
+_checks = Rounds(_are_allowed)
 
 
 async def _until_refused(caller: _Caller) -> None:

@@ -44,6 +44,3 @@ def _poll(known: dict[int, object]) -> dict[int, tuple[object, str]]:
 
 class WallConsumer(SnapshotConsumer):
     hub = Hub(_poll, POLL_SECONDS)
-
-    def find_key(self) -> int:
-        return 0
