@@ -1,6 +1,7 @@
 """The fetcher against servers that send exact bytes."""
 
 import asyncio
+import gzip
 import re
 import socket
 import ssl
@@ -29,6 +30,7 @@ class Wire:
 
     async def serve(self, reader, writer):
         self.connections += 1
+        writer.transport.set_write_buffer_limits(0)
         try:
             while True:
                 self.heads.append((await reader.readuntil(b"\r\n\r\n")).decode())
@@ -104,6 +106,14 @@ CHUNKED = OK + b"Transfer-Encoding: chunked\r\n\r\n2\r\nhi\r\n"
 )
 def test_an_answer_is_whole_or_an_error(reply, expected):
     assert outcome(reply) == expected
+
+
+@pytest.mark.parametrize("header", [b"", b"Content-Encoding: gzip\r\n"])
+def test_a_large_sitemap_is_handed_over_gzipped_once(header):
+    text = b"<url/>" * 500_000
+    sent = gzip.compress(text, 0) if header else text
+    _, _, body = outcome(OK + header + b"\r\n" + sent, packs=True, limit=10**7)
+    assert gzip.decompress(body) == text
 
 
 def test_a_head_request_waits_for_no_body():

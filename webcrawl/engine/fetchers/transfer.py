@@ -124,16 +124,20 @@ class Transfer:
         """Gzips a large body as it arrives, so that it is never in memory whole."""
         self.chunks.append(self.packer.compress(chunk) if self.packer else chunk)
         before, self.size = self.size, self.size + len(chunk)
-        if before <= _PLAIN_BYTES < self.size and "Content-Encoding" not in (self.headers or ()):
+        if before <= _PLAIN_BYTES < self.size and "Content-Encoding" not in (self._last_headers() or ()):
             self.packer = zlib.compressobj(1, wbits=31)
             self.chunks[:] = [self.packer.compress(b"".join(self.chunks))]
 
     @property
     def headers(self) -> CIMultiDictProxy[str] | None:
-        """The site's final ones, if they have all come. A tunnel's or a 1xx may precede them, and trailers follow."""
+        """The site's final ones, if they have all come. Not for callbacks, in which pycurl gives no status."""
+        return self._last_headers() if self.status >= 200 else None
+
+    def _last_headers(self) -> CIMultiDictProxy[str] | None:
+        """A tunnel's or a 1xx may precede them, and trailers follow."""
         text = b"".join(self.head).decode(errors="surrogateescape").replace("\r\n", "\n")
         block, is_whole, _ = text[text.rfind("\n\nHTTP/") + 1 :].partition("\n\n")
-        return CIMultiDictProxy(CIMultiDict(_HEADER.findall(block))) if is_whole and self.status >= 200 else None
+        return CIMultiDictProxy(CIMultiDict(_HEADER.findall(block))) if is_whole else None
 
     @property
     def status(self) -> int:
