@@ -7,11 +7,14 @@ import socket
 import ssl
 from contextlib import asynccontextmanager
 from dataclasses import replace
+from functools import partial
 from ipaddress import ip_network
 
+import pycurl
 import pytest
 import trustme
 
+from webcrawl.engine.fetchers import transfer
 from webcrawl.engine.fetchers.base import Outgoing
 from webcrawl.engine.fetchers.http import HttpFetcher
 from webcrawl.engine.guard import Guard
@@ -139,14 +142,15 @@ def test_nothing_is_added_to_a_request_or_changed_in_it(monkeypatch):
     assert sent == ["PUT / HTTP/1.1", "Accept: a/b", "Content-Type: c/d", "Content-Length: 1200000"]
 
 
-def test_a_proxy_is_sent_the_address_as_it_is_and_no_sign_of_itself():
+@pytest.mark.parametrize("path", ["/a%2f?b=%2f", "/a?"])
+def test_a_proxy_is_sent_the_address_as_it_is_and_no_sign_of_itself(path):
     async def ask():
         async with wire() as server:
-            await server.fetch("/a%2f?b=%2f", proxy=Proxy("http", "127.0.0.1", server.port))
+            await server.fetch(path, proxy=Proxy("http", "127.0.0.1", server.port))
             return server.origin, server.heads[0]
 
     origin, head = asyncio.run(ask())
-    assert head.startswith(f"GET {origin}/a%2f?b=%2f HTTP/1.1") and "Proxy" not in head
+    assert head.startswith(f"GET {origin}{path} HTTP/1.1") and "Proxy" not in head
 
 
 @pytest.mark.parametrize(
@@ -206,6 +210,26 @@ def test_of_a_names_addresses_only_an_allowed_one_is_used(monkeypatch):
                 inner.setblocking(False)
                 with pytest.raises(BlockingIOError):
                     inner.accept()
+
+    asyncio.run(ask())
+
+
+def test_libcurl_forgets_a_names_addresses_and_is_told_them_again(monkeypatch):
+    """Left to itself, it takes this name for 127.0.0.1."""
+    monkeypatch.setitem(transfer._OPTIONS, pycurl.DNS_CACHE_TIMEOUT, 1)
+    monkeypatch.setattr(socket, "getaddrinfo", lambda *_: [(socket.AF_INET, 1, 6, "", ("127.0.0.2", 0))])
+
+    async def ask():
+        async with wire(OK + b"\r\nhi", hangs_up=True) as server:
+            other = await asyncio.start_server(Wire(OK + b"\r\nother", True).serve, "127.0.0.2", server.port)
+            server.fetcher = HttpFetcher(Guard([ip_network("127.0.0.0/30")]))
+            fetch = partial(server.fetch, url=f"http://a.localhost:{server.port}/")
+            assert (await fetch()).body == b"other"
+            await asyncio.sleep(1.05)
+            assert (await fetch()).body == b"hi"
+            monkeypatch.setattr(transfer, "_PIN_SECONDS", 1)
+            assert (await fetch()).body == b"other"
+            other.close()
 
     asyncio.run(ask())
 

@@ -2,6 +2,7 @@
 
 import re
 import socket
+import time
 import zlib
 from collections.abc import Mapping
 from contextlib import suppress
@@ -17,10 +18,11 @@ from webcrawl.engine.fetchers.connections import Connections
 from webcrawl.engine.guard import AddressRefused, Guard
 from webcrawl.engine.unpacking import unpack
 from webcrawl.rules.errors import PageError
-from webcrawl.rules.urls import host_of
+from webcrawl.rules.urls import host_of, origin_of
 
 Options = Mapping[int, Any]
 
+_PIN_SECONDS = 30
 _OPTIONS: Options = {
     pycurl.PROTOCOLS: pycurl.PROTO_HTTP | pycurl.PROTO_HTTPS,
     pycurl.HTTP_VERSION: pycurl.CURL_HTTP_VERSION_1_1,
@@ -30,6 +32,7 @@ _OPTIONS: Options = {
     pycurl.NOPROXY: "",
     pycurl.NOSIGNAL: True,
     pycurl.MAXAGE_CONN: 15,
+    pycurl.DNS_CACHE_TIMEOUT: 2 * _PIN_SECONDS,
     pycurl.BUFFERSIZE: 128 * 1024,
 }
 _NOT_SENT = [b"Expect:", b"Proxy-Connection:"]
@@ -50,7 +53,7 @@ class Transfer:
         """For each address that was tried, whether the guard refused it."""
         self.packer: Any = None
         self.size = 0
-        self.limit, self.pin = 0, ""
+        self.limit, self.pin, self.pinned_at = 0, "", 0.0
         self.curl = pycurl.Curl()
         own = {pycurl.HEADERFUNCTION: self.head.append, pycurl.WRITEFUNCTION: self.chunks.append}
         self._set({**_OPTIONS, **pool.trust, **own, **(options or {})})
@@ -61,11 +64,13 @@ class Transfer:
         """`pin` is "name:port:addresses" for the host to connect to. Raises pycurl.error, and PageError."""
         curl = self.curl
         curl.setopt(pycurl.CURLU, url)
-        if not (request.proxy and request.proxy.forwards(request.url)):  # Or else libcurl turns %2f into %2F.
-            curl.setopt(pycurl.REQUEST_TARGET, f"/{request.url.split('/', 3)[3]}".partition("#")[0].encode())
-        if pin != self.pin:
-            self.pin = pin
-            curl.setopt(pycurl.RESOLVE, [pin])
+        origin = origin_of(request.url) if request.proxy and request.proxy.forwards(request.url) else ""
+        # Or else libcurl turns %2f into %2F, and drops an empty query.
+        curl.setopt(pycurl.REQUEST_TARGET, f"{origin}/{request.url.split('/', 3)[3]}".partition("#")[0].encode())
+        if pin != self.pin or time.time() - self.pinned_at > _PIN_SECONDS:
+            self.pin, self.pinned_at = pin, time.time()
+            # Without the plus a pin stays as long as the pool, and libcurl walks all pins after each request.
+            curl.setopt(pycurl.RESOLVE, [f"+{pin}"])
         if request.limit != self.limit:
             self.limit = request.limit
             curl.setopt(pycurl.MAXFILESIZE_LARGE, request.limit)
@@ -179,4 +184,4 @@ def _header_line(name: str, value: str) -> bytes:
     """libcurl would send a line break as it is."""
     if not (_IS_TOKEN(name) and _IS_VALUE(value)):
         raise ValueError("a header holds a line break or another character that is not allowed")
-    return (f"{name}: {value}" if value.strip() else f"{name};").encode(errors="surrogateescape")
+    return (f"{name}: {value}" if value.strip(" \t") else f"{name};").encode(errors="surrogateescape")
