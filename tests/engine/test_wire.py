@@ -9,6 +9,7 @@ from contextlib import asynccontextmanager
 from dataclasses import replace
 from functools import partial
 from ipaddress import ip_network
+from types import SimpleNamespace
 
 import pycurl
 import pytest
@@ -18,6 +19,7 @@ from webcrawl.engine.fetchers import transfer
 from webcrawl.engine.fetchers.base import Outgoing
 from webcrawl.engine.fetchers.http import HttpFetcher
 from webcrawl.engine.guard import Guard
+from webcrawl.engine.hooks import Hooks
 from webcrawl.engine.proxies import Proxy
 from webcrawl.rules.errors import PageError
 
@@ -103,6 +105,10 @@ CHUNKED = OK + b"Transfer-Encoding: chunked\r\n\r\n2\r\nhi\r\n"
         (b"HTTP/1.1 103 Early Hints\r\n\r\n", "Connection lost"),
         (b"", "Connection lost"),
         (b"SSH-2.0-\xff\r\n", "Not HTTP"),
+        (OK + b"Transfer-Encoding: binary\r\n\r\nhi", "Not HTTP"),
+        (b"HTTP/1.1 302 Found\r\nLocation: /a\r\nLocation: /b\r\n\r\n", "Not HTTP"),
+        pytest.param(OK + b"A: " + b"b" * 110_000 + b"\r\n\r\n", "Not HTTP", id="a long header"),
+        pytest.param(OK + (b"A: " + b"b" * 4000 + b"\r\n") * 80 + b"\r\n", "Not HTTP", id="long headers"),
         (OK + b"Content-Length: 1001\r\n\r\n", "Too large"),
         (OK + b"\r\n" + b"x" * 1001, "Too large"),
     ],
@@ -126,9 +132,9 @@ def test_a_head_request_waits_for_no_body():
 def test_a_secure_server_may_hang_up_without_a_word_unless_it_promised_more(monkeypatch, tmp_path):
     authority, context = trustme.CA(), ssl.create_default_context(ssl.Purpose.CLIENT_AUTH)
     authority.issue_cert("127.0.0.1").configure_cert(context)
-    authority.cert_pem.write_to_path(tmp_path / "authority.pem")
+    authority.cert_pem.write_to_path(tmp_path / "autorité.pem")
     assert outcome(PAGE, context) == "Bad certificate"
-    monkeypatch.setenv("SSL_CERT_FILE", str(tmp_path / "authority.pem"))
+    monkeypatch.setenv("SSL_CERT_FILE", str(tmp_path / "autorité.pem"))
     assert outcome(OK + b"\r\nhi", context) == (200, {}, b"hi")
     assert outcome(OK + b"Content-Length: 9\r\n\r\nhi", context) == outcome(CHUNKED, context) == "Truncated"
 
@@ -168,6 +174,18 @@ def test_a_proxy_is_sent_the_address_as_it_is_and_no_sign_of_itself(path):
 )
 def test_text_cannot_break_out_of_its_place(changes):
     assert outcome(PAGE, **changes) == "Bad request"
+
+
+@pytest.mark.parametrize(("written", "sent"), [("", "/"), ("?next=/a", "/?next=/a"), ("/é b", "/%C3%A9%20b")])
+def test_an_address_that_a_hook_writes_is_read_as_a_browser_would(written, sent):
+    async def ask():
+        async with wire() as server:
+            hooks = Hooks()
+            hooks.hooks["move"] = SimpleNamespace(before_request=lambda r: setattr(r, "url", server.origin + written))
+            await server.fetch(fetcher=hooks.around(server.fetcher))
+            return server.heads[0]
+
+    assert asyncio.run(ask()).startswith(f"GET {sent} HTTP")
 
 
 def test_a_request_leaves_nothing_behind_for_the_next():

@@ -11,6 +11,7 @@ from webcrawl.rules import plugins
 from webcrawl.rules.errors import PageError, RulesError
 from webcrawl.rules.problems import Problems
 from webcrawl.rules.schema import Runtime
+from webcrawl.rules.urls import web_url
 from webcrawl.rules.values import clean_text
 
 
@@ -53,7 +54,9 @@ class _HookedFetcher:
         self.fetcher = fetcher
 
     async def fetch(self, request: Outgoing) -> Answer:
-        answer = await self.hooks.ask("before_request", request) or await self.fetcher.fetch(request)
+        if not (answer := await self.hooks.ask("before_request", request)):
+            request.url = web_url(request.url) or request.url  # A hook writes an address as a person would.
+            answer = await self.fetcher.fetch(request)
         return await self.hooks.ask("after_answer", request, answer) or answer
 
     async def close(self) -> None:

@@ -1,6 +1,7 @@
 """libcurl's pool of connections, and the certificate authorities that it trusts."""
 
 import asyncio
+import os
 import ssl
 from pathlib import Path
 
@@ -38,7 +39,7 @@ class Connections:
             await self.multi.aclose()
 
 
-def _trust() -> dict[int, str | None]:
+def _trust() -> dict[int, bytes | None]:
     """A short SSL_CERT_FILE adds a private authority to the system's folder, and a whole bundle stands alone.
 
     Together with a folder, libcurl would parse the bundle for each connection.
@@ -49,7 +50,7 @@ def _trust() -> dict[int, str | None]:
     if file and Path(file).stat().st_size > _WHOLE_BUNDLE_BYTES and _adds_nothing(file, folder, paths.openssl_capath):
         folder = None
     options = {pycurl.CAINFO: file, pycurl.PROXY_CAINFO: file, pycurl.CAPATH: folder, pycurl.PROXY_CAPATH: folder}
-    return options if file or folder else {}
+    return {name: os.fsencode(path) if path else None for name, path in options.items()} if file or folder else {}
 
 
 def _adds_nothing(file: str, folder: str | None, usual: str) -> bool:

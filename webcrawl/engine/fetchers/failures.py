@@ -8,10 +8,16 @@ import pycurl
 from webcrawl.engine.fetchers.transfer import Transfer
 from webcrawl.engine.unpacking import too_large, truncated
 from webcrawl.rules.errors import PageError
+from webcrawl.rules.values import clean_text
 
 BAD_CERTIFICATE = (pycurl.E_PEER_FAILED_VERIFICATION, pycurl.E_SSL_CACERT_BADFILE)
-_HEADERS_TOO_LARGE = 100
-_NOT_HTTP = (pycurl.E_FTP_WEIRD_SERVER_REPLY, pycurl.E_UNSUPPORTED_PROTOCOL, _HEADERS_TOO_LARGE)
+_HEADER_TOO_LARGE = 100
+_NOT_HTTP = (
+    pycurl.E_FTP_WEIRD_SERVER_REPLY,
+    pycurl.E_UNSUPPORTED_PROTOCOL,
+    pycurl.E_BAD_CONTENT_ENCODING,
+    _HEADER_TOO_LARGE,
+)
 
 
 def not_found(host: str) -> PageError:
@@ -32,7 +38,7 @@ def was_refused(transfer: Transfer) -> bool:
 
 
 def explain(error: pycurl.error, transfer: Transfer, host: str) -> PageError:
-    code, text = error.args
+    code, text = error.args[0], clean_text(error.args[1])
     if code == pycurl.E_FILESIZE_EXCEEDED:
         return too_large(transfer.limit)
     if transfer.sockets and all(transfer.sockets):
@@ -53,8 +59,9 @@ def explain(error: pycurl.error, transfer: Transfer, host: str) -> PageError:
         reason = "the connection was refused" if was_refused(transfer) else "it cannot be reached"
         message = f"Could not connect to {host}: {reason}. Check the address and port, and that the site is up."
         return PageError("Could not connect", message, retry=True)
-    if code in _NOT_HTTP:
-        return PageError("Not HTTP", f"The answer from {host} is not valid HTTP. Check the port.", retry=True)
+    if code in _NOT_HTTP or text.startswith("Too large response headers"):
+        message = f"The answer from {host} is not valid HTTP: {text or 'a header is too long'}. Check the port."
+        return PageError("Not HTTP", message, retry=True)
     if transfer.headers is not None:
         return truncated()
     return PageError("Connection lost", f"{host} closed the connection without an answer. Try again later.", retry=True)
