@@ -25,7 +25,7 @@ _AREAS = (
 _OF_NO_SPIDER = "/api/v1/{account/,schema/,docs/**,rules-schema/}"
 _OF_ONE_SPIDER = ("/api/v1/{spiders,runs,deliveries}/*/**", "/ws/runs/*/")
 # Not its rules: those could name any destination or secret.
-_RUNNING = ("/api/v1/spiders/*/runs/", "/api/v1/runs/*/{pause,resume,cancel,retry,accept}/")
+_RUNNING = ("/api/v1/spiders/*/runs/", "/api/v1/runs/*/{pause,resume,cancel,retry,accept,discard}/")
 EXPORTS = "/api/v1/{spiders,runs}/*/items/"
 
 

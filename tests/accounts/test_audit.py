@@ -2,13 +2,15 @@ import json
 import random
 from datetime import timedelta
 
+import pytest
 from django.utils import timezone
 
 from tests.accounts.people import client_for, logged, person, send
 from tests.support.rules import rules_for
-from webcrawl_accounts import upkeep
+from webcrawl_accounts import policy, upkeep
 from webcrawl_accounts.audit.wording import KINDS, describe
-from webcrawl_accounts.models import Event
+from webcrawl_accounts.models import Event, Token, User
+from webcrawl_crawling.controls import CONTROLS
 
 
 def test_changes_through_pages_and_the_api_read_as_sentences(admin, site):
@@ -71,3 +73,12 @@ def test_old_and_surplus_entries_are_pruned(db, monkeypatch):
     monkeypatch.setattr(upkeep, "MAX_EVENTS", 2)
     upkeep.prune_accounts()
     assert [entry[1] for entry in logged()] == ["2", "1"]
+
+
+@pytest.mark.parametrize("control", CONTROLS)
+def test_each_control_of_a_run_has_words_and_is_open_to_its_spiders_token(control, monkeypatch):
+    path = f"/api/v1/runs/7/{control}/"
+    assert describe("POST", path, {}) == ("runs", f"{control.title()} run 7")
+    monkeypatch.setattr(policy, "spider_at", lambda _: (1, "shop"))
+    (user := User(role="editor")).token = Token(spider_id=1)
+    assert policy.refusal(user, "POST", path) is None

@@ -24,8 +24,8 @@ _VERBS = {
     "role": "Change the role of {}", "link": "Make a password link for {}",
 } | {
     verb: f"{verb.capitalize()} {{}}"
-    for verb in ("pause", "resume", "cancel", "retry", "accept", "test", "remove", "redeliver", "drain", "forget",
-                 "activate", "deactivate", "revoke")
+    for verb in ("pause", "resume", "cancel", "retry", "accept", "discard", "test", "remove", "redeliver", "drain",
+                 "forget", "activate", "deactivate", "revoke")
 }  # fmt: skip
 _WHOLE = {
     "new": ("spiders", "Add a spider"),
