@@ -16,7 +16,7 @@ import pytest
 import trustme
 
 from webcrawl.engine.fetchers import transfer
-from webcrawl.engine.fetchers.base import Outgoing
+from webcrawl.engine.fetchers.base import Answer, Outgoing
 from webcrawl.engine.fetchers.http import HttpFetcher
 from webcrawl.engine.guard import Guard
 from webcrawl.engine.hooks import Hooks
@@ -123,6 +123,10 @@ def test_a_large_sitemap_is_handed_over_gzipped_once(header):
     sent = gzip.compress(text, 0) if header else text
     _, _, body = outcome(OK + header + b"\r\n" + sent, packs=True, limit=10**7)
     assert gzip.decompress(body) == text
+
+
+def test_a_location_keeps_its_bytes_that_are_not_utf_8():
+    assert Answer.of(*outcome(b"HTTP/1.1 302 Found\r\nLocation: /entr\xe9e\r\n\r\n")).location == "/entr%E9e"
 
 
 def test_a_head_request_waits_for_no_body():

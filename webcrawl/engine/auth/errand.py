@@ -87,8 +87,7 @@ class Errand:
                 raise SignInError(f"The sign-in at {host_of(url)} met {answer.challenge}. Use your browser's cookies.")
             if status_error(answer.status).retry:
                 visitor.accept(visitor.host(host_of(url)), answer)
-            location = answer.headers.get("Location", "").encode(errors="replace").decode()
-            if not (300 <= answer.status < 400 and location and (target := request_url(url, location))):
+            if not (300 <= answer.status < 400 and answer.location and (target := request_url(url, answer.location))):
                 return url, answer
             url, body = target, body if answer.status in (307, 308) else None
             if body is not None and origin_of(url) not in home:

@@ -41,7 +41,7 @@ class Signs:
         if answer.status == 401:
             return "answered 401 Unauthorized"
         if 300 <= answer.status < 400:
-            target = request_url(url, answer.headers.get("Location", "").encode(errors="replace").decode())
+            target = request_url(url, answer.location)
             is_sent_away = target and self._is_login(target) and not self._is_login(url)
             return "redirected to its sign-in page" if is_sent_away else ""
         return "" if self._is_login(url) and not self.named else self.sign_on_page(url, answer, password_field)

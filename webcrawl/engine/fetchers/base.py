@@ -34,6 +34,17 @@ class Answer:
     def of(cls, status: int, headers: Mapping[str, str], body: bytes) -> "Answer":
         return cls(status, CIMultiDictProxy(CIMultiDict(headers)), body)
 
+    @property
+    def location(self) -> str:
+        return header_text(self.headers.get("Location", ""))
+
+
+def header_text(header: str) -> str:
+    """Bytes that are not UTF-8 reach us as lone surrogates, which nothing can store."""
+    if header.isascii():
+        return header
+    return "".join(f"%{ord(c) - 0xDC00:02X}" if "\udc80" <= c <= "\udcff" else c for c in header)
+
 
 class Fetcher(Protocol):
     async def fetch(self, request: Outgoing) -> Answer:
