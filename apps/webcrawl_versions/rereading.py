@@ -6,9 +6,9 @@ from dataclasses import dataclass
 from itertools import islice
 
 from webcrawl.engine.frontier import NEVER_READ
+from webcrawl.engine.preview import resolve
 from webcrawl.rules.errors import PageError
-from webcrawl.rules.files import without_files
-from webcrawl.rules.interface import Question, Request, Result, Spider
+from webcrawl.rules.interface import Request, Result, Spider
 from webcrawl.rules.preview import Preview
 from webcrawl_runs.stored import NOT_STORED, Packed, StoredPages
 
@@ -88,10 +88,7 @@ class Rereading:
                 return Result()
             visit.is_missing = error.cause == NOT_STORED
             parsed = self.spider.give_up(visit.request, error, time.time())
-        while isinstance(parsed, Question):
-            parsed = parsed.answer(self._marks)
-        self._marks.update(parsed.marks)
-        return without_files(parsed)
+        return resolve(self._marks, parsed)
 
 
 def _is_next_page(request: Request) -> bool:

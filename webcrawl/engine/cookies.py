@@ -69,8 +69,13 @@ class Cookies:
         if not self.received:
             return pasted
         current = self.jar.filter_cookies(_address(url))
-        kept = [pair for part in pasted.split(";") if (pair := part.strip()) and pair.partition("=")[0] not in current]
-        return "; ".join([*kept, *(f"{name}={morsel.coded_value}" for name, morsel in current.items())])
+        return with_cookies(pasted, {name: morsel.coded_value for name, morsel in current.items()})
+
+
+def with_cookies(header: str, values: dict[str, str]) -> str:
+    """Each replaces the header's cookie of that name."""
+    kept = [pair for part in header.split(";") if (pair := part.strip()) and pair.partition("=")[0] not in values]
+    return "; ".join([*kept, *(f"{name}={value}" for name, value in values.items())])
 
 
 def _address(url: str) -> "URL":

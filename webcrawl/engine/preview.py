@@ -138,6 +138,14 @@ def first_that_serves(plans: Sequence[Spider], preview: Callable[[Spider], Previ
     return shown
 
 
+def resolve(marks: dict[bytes, bytes], parsed: Result | Question) -> Result:
+    """Where nothing is stored: `marks` stands in for the run's, and gains the result's."""
+    while isinstance(parsed, Question):
+        parsed = parsed.answer(marks)
+    marks.update(parsed.marks)
+    return without_files(parsed)
+
+
 class _Previewer:
     def __init__(self, spider: Spider, obtain: Obtain, max_links: int, patience_seconds: float) -> None:
         self.spider = spider
@@ -178,15 +186,9 @@ class _Previewer:
             preview.notes.append("A preview loads more only a few times. A run goes on to the end of the list.")
         return preview
 
-    def _resolve(self, parsed: Result | Question) -> Result:
-        while isinstance(parsed, Question):
-            parsed = parsed.answer(self.marks)
-        self.marks.update(parsed.marks)
-        return without_files(parsed)
-
     async def _read(self, request: Request) -> Result:
         response = await self.obtain(request)
-        result = self._resolve(await parse_aside(self.spider, request, response))
+        result = resolve(self.marks, await parse_aside(self.spider, request, response))
         shown = self.spider.as_shown(request, response) if isinstance(self.spider, RulesSpider) else response
         self.preview.pages.append((request, shown))
         return result
@@ -195,7 +197,7 @@ class _Previewer:
         try:
             return await self._read(request)
         except PageError as error:
-            result = self._resolve(self.spider.give_up(request, error, time.time()))
+            result = resolve(self.marks, self.spider.give_up(request, error, time.time()))
             result.note = f"{request.url}: {result.excuse or error.message}"
             return result
 
@@ -210,7 +212,7 @@ class _Previewer:
                 result = await asyncio.wait_for(self._read_or_give_up(request), seconds_left)
             except TimeoutError:
                 self.preview.unopened.append(request.url)
-                result = self._resolve(self.spider.give_up(request, _NOT_OPENED, time.time()))
+                result = resolve(self.marks, self.spider.give_up(request, _NOT_OPENED, time.time()))
             deadline = min(deadline, time.monotonic() + self.patience_seconds)
             self.results.append(result)
             pending += reversed(result.requests)

@@ -1,6 +1,5 @@
 """The Redis list of a `queue` source."""
 
-import asyncio
 import re
 from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager
@@ -11,7 +10,7 @@ from redis import AuthenticationError, RedisError, ResponseError
 from redis.asyncio import Connection, ConnectionPool, Redis, SSLConnection
 
 from webcrawl.engine.equipment import Equipment
-from webcrawl.engine.guard import is_allowed
+from webcrawl.engine.guard import AddressRefused
 from webcrawl.rules.markers import PLACEHOLDER
 from webcrawl.rules.schema import Queue
 
@@ -80,18 +79,20 @@ class RedisList:
     async def _guarded(self, url: str) -> type[Connection]:
         """Connects to the very address that was checked."""
         parts = urlsplit(url)
-        found = await asyncio.get_running_loop().getaddrinfo(parts.hostname, None)
-        address = str(min(found)[4][0])
-        if not is_allowed(address, self.equipment.guard.allowed):
+        try:
+            addresses = await self.equipment.guard.vet(parts.hostname or "localhost")
+        except AddressRefused as address:
             raise QueueError(
                 f"The queue's Redis is at {address}, a private, loopback or link-local address. To use it, start "
                 f"webcrawl with WEBCRAWL_ALLOW_NETWORKS={address}, or name it in WEBCRAWL_QUEUE_URL."
-            )
+            ) from None
+        if not addresses:
+            raise QueueError(f"The queue's Redis cannot be reached: {parts.hostname} was not found.", may_pass=True)
         is_secure = parts.scheme == "rediss"
 
         class Pinned(SSLConnection if is_secure else Connection):  # type: ignore[misc]
             def _connection_arguments(self) -> dict[str, Any]:
                 name = {"server_hostname": parts.hostname} if is_secure else {}
-                return {**super()._connection_arguments(), "host": address, **name}
+                return {**super()._connection_arguments(), "host": addresses[0], **name}
 
         return Pinned

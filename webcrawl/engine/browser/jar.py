@@ -5,6 +5,7 @@ from collections.abc import Iterable, Mapping
 from typing import Any
 from urllib.parse import urlsplit
 
+from webcrawl.engine.cookies import with_cookies
 from webcrawl.engine.visitor import Visitor
 
 
@@ -24,10 +25,7 @@ class PageJar:
 
     def header(self, ours: str, theirs: str) -> str:
         scripted = {name: value for name, value in _pairs(theirs).items() if (name, value) not in self.given}
-        if not scripted:
-            return ours
-        kept = [pair for part in ours.split(";") if (pair := part.strip()) and pair.partition("=")[0] not in scripted]
-        return "; ".join([*kept, *(f"{name}={value}" for name, value in scripted.items())])
+        return with_cookies(ours, scripted) if scripted else ours
 
     def take_back(self, cookies: Iterable[Mapping[str, Any]]) -> None:
         for cookie in cookies:
