@@ -24,7 +24,7 @@ _ABOUT = {
     Kind.LOW_DISK: "The disk is nearly full",
     Kind.CHANNEL_DEAD: "A channel cannot deliver",
 }
-BUILT_IN = {kind.value: _ABOUT.get(kind, kind.value.replace("_", " ").capitalize()) for kind in Kind}
+BUILT_IN = {kind.value: _ABOUT[kind] for kind in Kind}
 
 
 def active_mutes() -> QuerySet[Mute]:

@@ -34,7 +34,7 @@ def document() -> Json:
     listed = list(operations())
     hints = [hint for one in listed for hint in (one.call.hints.get("body"), *_answers(one)) if _is_json(hint)]
     schemas, named = schemas_of([Error, *hints])
-    tags = wording.TAGS | {one.app: (one.app.title(), "") for one in listed if one.app not in wording.TAGS}
+    tags = wording.TAGS
     paths: dict[str, Json] = {}
     for one in sorted(listed, key=lambda one: (list(tags).index(one.app), one.place)):
         paths.setdefault(one.path, {})[one.method] = {"tags": [tags[one.app][0]], **_operation(one, schemas)}

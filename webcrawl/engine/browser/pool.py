@@ -132,9 +132,9 @@ async def _launch() -> _Running:
     return _Running(driver, browser)
 
 
-_pool_of = cache(lambda _process: Pool())
+_only_pool = cache(Pool)
 
 
 def shared_pool() -> Pool:
     with _CREATING:
-        return _pool_of(os.getpid())
+        return _only_pool()
