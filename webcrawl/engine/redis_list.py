@@ -80,7 +80,7 @@ class RedisList:
         """Connects to the very address that was checked."""
         parts = urlsplit(url)
         try:
-            addresses = await self.equipment.guard.vet(parts.hostname or "localhost")
+            addresses = await self.equipment.guard.vet(parts.hostname or "")
         except AddressRefused as address:
             raise QueueError(
                 f"The queue's Redis is at {address}, a private, loopback or link-local address. To use it, start "

@@ -34,16 +34,15 @@ def document() -> Json:
     listed = list(operations())
     hints = [hint for one in listed for hint in (one.call.hints.get("body"), *_answers(one)) if _is_json(hint)]
     schemas, named = schemas_of([Error, *hints])
-    tags = wording.TAGS
     paths: dict[str, Json] = {}
-    for one in sorted(listed, key=lambda one: (list(tags).index(one.app), one.place)):
-        paths.setdefault(one.path, {})[one.method] = {"tags": [tags[one.app][0]], **_operation(one, schemas)}
+    for one in sorted(listed, key=lambda one: (list(wording.TAGS).index(one.app), one.place)):
+        paths.setdefault(one.path, {})[one.method] = {"tags": [wording.TAGS[one.app][0]], **_operation(one, schemas)}
     return {
         "openapi": "3.1.0",
         "info": {"title": "webcrawl", "version": __version__, "description": wording.INTRODUCTION},
         "servers": [{"url": f"/{PREFIX}".rstrip("/")}],
         "security": [{"token": []}],
-        "tags": [{"name": name, "description": about} for name, about in tags.values()],
+        "tags": [{"name": name, "description": about} for name, about in wording.TAGS.values()],
         "paths": paths,
         "components": {
             "securitySchemes": {"token": {"type": "http", "scheme": "bearer"}},
