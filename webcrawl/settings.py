@@ -1,5 +1,6 @@
 """Django's settings. What an operator can change is read in `config`."""
 
+import logging.config
 from pathlib import Path
 
 from webcrawl import config, keys
@@ -108,6 +109,7 @@ SILENCED_SYSTEM_CHECKS = ["security.W005", "security.W021"]
 
 REST_FRAMEWORK = api_settings.REST_FRAMEWORK
 
+LOGGING_CONFIG = None  # Django would first set up its own, which loads its debug pages.
 LOGGING = {
     "version": 1,
     "disable_existing_loggers": False,
@@ -121,3 +123,4 @@ LOGGING = {
     "loggers": {name: {"level": "ERROR", "handlers": []} for name in ("django", "aiohttp", "celery", "kombu")}
     | {"webcrawl": {"level": config.log_level()}},
 }
+logging.config.dictConfig(LOGGING)

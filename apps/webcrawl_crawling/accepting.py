@@ -8,6 +8,7 @@ from typing import Any
 from django.db import transaction
 
 from webcrawl.errors import Conflict
+from webcrawl.rules.checks import Figures
 from webcrawl.rules.finishing import filtered_fields, key_fields
 from webcrawl.rules.increments import newest
 from webcrawl.rules.loading import load_rules
@@ -25,12 +26,12 @@ from webcrawl_runs.models import Run
 from webcrawl_runs.services import refuse_if_superseded
 
 
-def write_generation(run: Run, rules: Rules, *, is_complete: bool, must_stop: Callable[[], bool] = bool) -> Generation:
-    generation = Generation(run, key_fields(rules), is_complete=is_complete, must_stop=must_stop)
+def write_generation(run: Run, rules: Rules, figures: Figures, *, must_stop: Callable[[], bool] = bool) -> Generation:
+    generation = Generation(run, key_fields(rules), is_complete=run.complete, must_stop=must_stop)
     generation.write(filtered_by=filtered_fields(rules))
     keep_files(run)
     generation.progress = _progress(run, rules, generation.dataset)
-    generation.progress["baseline"] = next_baseline(generation.dataset, run, figures_of(run, rules))
+    generation.progress["baseline"] = next_baseline(generation.dataset, run, figures)
     if run.pages_from:  # Reading old pages again makes the data no fresher.
         fetched_at = Run.objects.filter(pk=run.pages_from).values_list("finished_at", flat=True).first()
         generation.progress["updated_at"] = (
@@ -61,7 +62,7 @@ def publish(generation: Generation, rules: Rules) -> None:
 def accept_run(run_id: int, by: str) -> Run:
     run = _acceptable(Run.objects.get(pk=run_id))
     rules = load_rules(run.version.text).rules
-    generation = write_generation(run, rules, is_complete=run.complete)
+    generation = write_generation(run, rules, figures_of(run, rules))
     with transaction.atomic():
         if (run := _acceptable(leases.lock_run(run_id))).finished_at != generation.run.finished_at:
             raise Conflict(f"Run {run.pk} was retried meanwhile. Look at it again.")

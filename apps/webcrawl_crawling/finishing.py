@@ -8,13 +8,11 @@ from django.utils import timezone
 from webcrawl.rules.errors import RulesError
 from webcrawl.rules.loading import load_rules
 from webcrawl.rules.schema import Rules
-from webcrawl_crawling.deleting import delete_runs
 from webcrawl_monitoring.counting import count_end
 from webcrawl_runs import leases
 from webcrawl_runs.log import log
 from webcrawl_runs.models import Run
 from webcrawl_runs.services import overrides_of, same_dataset, start_run
-from webcrawl_versions.canary import conclude
 
 _REST_AFTER_FAILURE = timedelta(minutes=1)
 
@@ -31,6 +29,8 @@ def finish_run(run: Run, rules: Rules) -> None:
     line = f"Ended as {run.state}, with {run.item_count:,} items. {run.reason}".strip()
     log(run.pk, "info" if run.state == Run.State.SUCCEEDED else "warning", line)
     if run.is_canary:
+        from webcrawl_versions.canary import conclude  # Spares other runs its imports.
+
         conclude(run)
     elif rules.source.queue and not run.foreground:
         _start_next(run)
@@ -61,4 +61,7 @@ def _prune_runs(run: Run, keep: int) -> None:
     """`keep_runs`. The last accepted run stays whatever its age, so that bad runs cannot push out the good data."""
     older = same_dataset(run).exclude(state__in=Run.ACTIVE).filter(pk__lt=run.pk).order_by("-pk")
     last_good = None if run.state in Run.ACCEPTED else older.filter(state__in=Run.ACCEPTED).first()
-    delete_runs(run.spider, [old for old in older[keep - 1 :] if old != last_good])
+    if surplus := [old for old in older[keep - 1 :] if old != last_good]:
+        from webcrawl_crawling.deleting import delete_runs
+
+        delete_runs(run.spider, surplus)

@@ -19,8 +19,8 @@ from webcrawl_runs.models import Page, Run
 _SEARCHED_FOR_DEFAULTS = 20_000
 
 
-def judge_run(run: Run, rules: Rules, *, fatal_cause: str = "") -> None:
-    """Sets how the run would end, and saves nothing."""
+def judge_run(run: Run, rules: Rules, *, fatal_cause: str = "") -> Figures:
+    """Sets how the run would end, and saves nothing. Gives what it was judged by."""
     report = run.report
     report.is_open, report.diagnosis, report.evidence = False, "", {}
     report.repeated_keys = count_repeated_keys(run.pk)
@@ -31,7 +31,8 @@ def judge_run(run: Run, rules: Rules, *, fatal_cause: str = "") -> None:
     )
     run.complete = not (report.lost_records or run.stopped_by or source.shows_a_part or is_increment)
     run.report_data = report.as_json()
-    run.state, run.reason, failures = _verdict(run, rules, is_incremental=bool(dataset))
+    figures = figures_of(run, rules)
+    run.state, run.reason, failures = _verdict(run, rules, figures, is_incremental=bool(dataset))
     run.complete &= run.state != Run.State.FAILED
     if report.blocked:
         run.reason = f"The site blocked {plural(report.blocked, 'page')}. {run.reason}"
@@ -43,6 +44,7 @@ def judge_run(run: Run, rules: Rules, *, fatal_cause: str = "") -> None:
         if kind and not (kind == "blocked" and report.blocked):
             run.reason = f"{DIAGNOSES[kind].title} {run.reason}"
     run.report_data = report.as_json()
+    return figures
 
 
 def figures_of(run: Run, rules: Rules) -> Figures:
@@ -90,7 +92,7 @@ def _defaults(extract: Extract) -> Iterator[tuple[str, object]]:
         yield from () if follow.into else _defaults(follow.extract)
 
 
-def _verdict(run: Run, rules: Rules, *, is_incremental: bool) -> tuple[Run.State, str, list[Failure]]:
+def _verdict(run: Run, rules: Rules, figures: Figures, *, is_incremental: bool) -> tuple[Run.State, str, list[Failure]]:
     report = run.report
     if report.fatal:
         return Run.State.FAILED, report.fatal, []
@@ -104,7 +106,7 @@ def _verdict(run: Run, rules: Rules, *, is_incremental: bool) -> tuple[Run.State
         return Run.State.FAILED, f"No page could be read. {first.reason if first else remedy}", []
     least = 0 if is_incremental else min(1, rules.checks.min_items) if run.is_canary else rules.checks.min_items
     checks = rules.checks.model_copy(update={"min_items": least})
-    if failures := failed_checks(checks, figures_of(run, rules), baseline_of(run)):
+    if failures := failed_checks(checks, figures, baseline_of(run)):
         notes = list(report.notes)[:1] if not run.item_count else []
         if failures[0].check == "rejected":
             notes = [f"For one: {item.reason}" for item in list_items(run, limit=1, rejected=True)]

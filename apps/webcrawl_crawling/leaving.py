@@ -62,11 +62,11 @@ def hand_back(shift: Shift, rules: Rules, wake_at: float) -> Run | None:
 @_in_finishing_thread
 def finish(shift: Shift, run: Run, rules: Rules, ending: asyncio.Event) -> None:
     """No lock is held for long. After a crash, the next shift begins it again."""
-    judge_run(run, rules)
+    figures = judge_run(run, rules)
     try:
         generation = None
         if run.state in Run.ACCEPTED and not run.is_canary:
-            generation = accepting.write_generation(run, rules, is_complete=run.complete, must_stop=ending.is_set)
+            generation = accepting.write_generation(run, rules, figures, must_stop=ending.is_set)
         with transaction.atomic():
             if _leave(shift) is None:
                 return

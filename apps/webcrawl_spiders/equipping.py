@@ -18,7 +18,6 @@ from webcrawl_accounts.secrets import secrets_for
 from webcrawl_accounts.site_sessions import DatabaseStore
 from webcrawl_hosts.ledger import shared_broker
 from webcrawl_network.routes import routes_for
-from webcrawl_spiders.cookie_files import cookie_file
 
 _PREVIEW_PRIORITY = 10_000
 """Above any run's: a person is waiting."""
@@ -32,6 +31,8 @@ def equip(rules: Rules, budget: Account, *, can_wait: bool, rules_file: Path | N
     secrets = secrets_for(rules)
     keyring = Keyring(DatabaseStore(), budget.holder.group if can_wait else "previews", can_wait)
     if rules.auth and rules.auth.path:
+        from webcrawl_spiders.cookie_files import cookie_file
+
         try:
             secrets.by_name[COOKIE_FILE] = cookie_file(rules.name, rules.auth.path, rules_file)
         except SettingError as error:

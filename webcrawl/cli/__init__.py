@@ -1,5 +1,6 @@
 """The `webcrawl` command. Each subcommand imports its own code, so that `--help` stays quick."""
 
+import gc
 import os
 import sys
 from enum import StrEnum
@@ -285,6 +286,8 @@ def reencrypt() -> None:
 
 
 def main() -> None:
+    if sys.argv[1:2] == ["crawl"]:
+        gc.disable()  # Until the crawl starts: loading makes many objects and no garbage.
     os.environ.setdefault("PYDANTIC_DISABLE_PLUGINS", "__all__")  # Or pydantic searches every installed package.
     try:
         app()

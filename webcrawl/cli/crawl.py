@@ -1,5 +1,4 @@
 import asyncio
-import gc
 from contextlib import suppress
 from pathlib import Path
 
@@ -15,7 +14,6 @@ EXIT_CODES = {"succeeded": 0, "failed": 1, "cancelled": 1, "partial": 3, "held":
 def run_crawl(
     rules_file: Path, file: Path | None, param_options: list[str], *, fresh: bool, retry: bool, full: bool, accept: bool
 ) -> int:
-    gc.disable()  # Until the crawl starts: loading makes many objects and no garbage.
     if fresh and retry:
         raise UsageError("--fresh starts a new run and --retry reopens the last one. Use one of them.")
     if accept and (fresh or retry or full):
