@@ -112,6 +112,21 @@ def test_ids_are_the_key_if_they_tell_the_records_apart(ids, key):
 
 
 @pytest.mark.parametrize(
+    ("path", "root", "name", "key"),
+    [
+        ("/v2/search", "bookings", "bookingId", ["booking_id"]),
+        ("/v2/companies/?page=1", "data", "company_number", ["company_number"]),
+        ("/v2/search", "data", "uuid", ["uuid"]),
+        ("/customers/7/orders", "data", "customerId", None),
+    ],
+)
+def test_an_id_named_after_the_records_is_the_key_but_not_that_of_another_thing(path, root, name, key):
+    body = json.dumps({root: [{name: number, "total": 5} for number in (1, 2, 3)]}).encode()
+    found = suggest(open_as_it_is(Response(f"http://api.example.com{path}", body, "application/json", 0)))
+    assert rules_for(URL, found.proposals[0], None).get("key") == key
+
+
+@pytest.mark.parametrize(
     ("typed", "scheme"),
     [
         ("example.com/a:80", "https"),

@@ -324,6 +324,8 @@ def test_another_list_and_a_tables_columns_can_be_chosen(site, server, editor):
     editor.point("td >> text=2,000")
     assert "column:People" in editor.text
     assert len(editor.column("people")) == 4
+    editor.choose("Records", editor.page.locator("#records option", has_text="Lamp").first.text_content())
+    assert "key:\n- url" in editor.text
 
 
 def test_a_curl_command_is_imported_and_exported_without_its_secret(site, server, editor, page, tmp_path):

@@ -49,6 +49,8 @@ def choose(edit: Edit) -> None:
         edit.draft.remove((*at, key))
     for key, value in proposals[edit.action.number].extract.items():
         edit.draft.set((*at, key), value)
+    if (identifier := proposals[edit.action.number].key) and at == ("extract",) and not edit.draft.get(("key",)):
+        edit.draft.set(("key",), [identifier])
     edit.view.selection = Selection()
 
 

@@ -9,6 +9,7 @@ from webcrawl.rules.documents.base import Document
 from webcrawl.rules.documents.html import HtmlDocument, collapse, visible_text
 from webcrawl.rules.suggest.api_paging import header_pagination, json_pagination, xml_pagination
 from webcrawl.rules.suggest.details import suggest_details
+from webcrawl.rules.suggest.identifiers import id_field
 from webcrawl.rules.suggest.lists import ListGuess, find_lists
 from webcrawl.rules.suggest.next_links import find_next_link, next_link_selector
 from webcrawl.rules.suggest.next_selectors import lasting_selector
@@ -33,8 +34,12 @@ class Proposal:
     label: str
     count: int
     extract: dict[str, Any]
-    has_ids: bool = False
-    """Its field `id` tells the records apart."""
+    id_field: str | None = None
+    """An identifier that tells the records apart."""
+
+    @property
+    def key(self) -> str | None:
+        return "url" if "url" in self.extract.get("fields", {}) else self.id_field
 
 
 @dataclass(frozen=True)
@@ -65,9 +70,7 @@ def rules_for(url: str, proposal: Proposal, pagination: dict[str, Any] | None) -
         "source": {**source, "pagination": pagination} if pagination else source,
         "extract": proposal.extract,
     }
-    if "url" in proposal.extract.get("fields", {}):
-        return {**rules, "key": ["url"]}
-    return {**rules, "key": ["id"]} if proposal.has_ids else rules
+    return {**rules, "key": [proposal.key]} if proposal.key else rules
 
 
 def _suggest_for_html(document: HtmlDocument, example: str | None) -> Suggestion:
@@ -141,16 +144,8 @@ def _proposals(document: Document, guesses: Iterable[Guess]) -> list[Proposal]:
     for guess in guesses:
         if len(proposals) < MAX_PROPOSALS and (count := _count(document, guess)):
             label = guess.label or _label(document, guess, count)
-            proposals.append(Proposal(label, count, guess.extract, _has_ids(document, guess)))
+            proposals.append(Proposal(label, count, guess.extract, id_field(document, guess.extract)))
     return proposals
-
-
-def _has_ids(document: Document, guess: Guess) -> bool:
-    if not (rule := guess.extract.get("fields", {}).get("id")):
-        return False
-    trial = try_extract(document, {**guess.extract, "fields": {"id": rule}}, rows=_ROWS_TO_SEARCH)
-    ids = [as_text(row["id"]) for row in (trial.rows if trial else ())]
-    return all(ids) and len(set(ids)) == len(ids) > 1
 
 
 def _count(document: Document, guess: Guess) -> int:
