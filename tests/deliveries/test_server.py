@@ -41,7 +41,7 @@ def test_the_api_adds_tests_delivers_and_redelivers(shared_server, site, other_s
 
 
 def test_an_output_is_added_without_yaml(shared_server, page, site, tmp_path):
-    run = shared_server.run_rules(rules_of(stock(site, [(1, "a")]), [], name="forms"))
+    run = shared_server.run_rules(rules_of(stock(site, [(1, "a")]), [], name="forms", key=[]))
     shared_server.sign_in(page, "boss", "admin")
     page.goto(f"{shared_server.url}/admin/destinations/new/")
     page.get_by_label("Name").fill("warehouse")
@@ -55,6 +55,7 @@ def test_an_output_is_added_without_yaml(shared_server, page, site, tmp_path):
     page.goto(f"{shared_server.url}/spiders/forms/")
     for link in ("Deliveries", "Add an output", "SQL database"):
         page.get_by_role("link", name=link).click()
+    expect(page.get_by_label("this spider has no key")).to_have_value("id")
     page.get_by_label("Table").fill("products")
     page.get_by_role("button", name="Add and test").click()
     page.get_by_role("button", name="Send now").click()

@@ -9,6 +9,7 @@ from webcrawl.rules.errors import RulesError
 from webcrawl.rules.values import clean_text
 from webcrawl.web.query import BadInput
 from webcrawl_accounts.models import User
+from webcrawl_alerts.sampling import Sample
 from webcrawl_deliveries import outputs
 from webcrawl_deliveries.connecting import try_output
 from webcrawl_deliveries.destinations import all_destinations
@@ -35,6 +36,7 @@ def new_output(request: HttpRequest, name: str) -> HttpResponse:
                 is_ok, message = try_output(outputs.outputs_of(spider)[-1], spider)
                 messages.add_message(request, messages.SUCCESS if is_ok else messages.ERROR, message)
             return redirect("deliveries", name)
+    sample = Sample(spider)
     context = {
         "spider": spider,
         "kinds": offered,
@@ -42,6 +44,8 @@ def new_output(request: HttpRequest, name: str) -> HttpResponse:
         "destinations": [one for one in all_destinations() if one.type == kind.type],
         "boxes": [(*box, typed.get(box[0], "")) for box in kind.boxes],
         "typed": typed,
+        "needs_key": sample.needs_key,
+        "upsert_keys": typed.get("upsert_keys", "".join(sample.key_choices()[:1])),
         "error": error,
     }
     return render(request, "deliveries/new_output.html", context, status=400 if error else 200)
