@@ -1,7 +1,7 @@
 import asyncio
 import time
 from collections.abc import Iterator, Mapping
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import Any
 
@@ -10,7 +10,8 @@ from django.db import transaction
 from webcrawl.engine.journal import Journal
 from webcrawl.engine.obtaining import Obtainer
 from webcrawl.errors import Conflict
-from webcrawl.rules.errors import PageError
+from webcrawl.rules.editing.draft import EditError
+from webcrawl.rules.errors import PageError, RulesError
 from webcrawl.rules.interface import Request, Response, Spider
 from webcrawl.rules.loading import LoadedRules, load_rules
 from webcrawl.rules.plans import NOTHING_FOUND
@@ -48,6 +49,7 @@ def propose_for_file(file: Path, loaded: LoadedRules, params: Mapping[str, Any])
 
 def _compare(run: Run, loaded: LoadedRules, overrides: Mapping[str, Any], file: Path | None = None) -> Repair:
     from webcrawl.rules.repair.proposing import propose_repair
+    from webcrawl.rules.repair.rewriting import carried_over
 
     if loaded.rules.python:
         raise Conflict("A Python spider reads its pages in code, which cannot be repaired from here.")
@@ -61,7 +63,22 @@ def _compare(run: Run, loaded: LoadedRules, overrides: Mapping[str, Any], file: 
     plans = loaded.plans(params)
     plan = min(good.report.plan, len(plans) - 1)
     with _pages_now(run, plans[plan], file) as after:
-        return propose_repair(loaded, params, before=pages_of(good), after=after, plan=plan)
+        repair = propose_repair(loaded, params, before=pages_of(good), after=after, plan=plan)
+        if repair.mends or repair.refusals or good.version.text == loaded.text:
+            return repair
+        # Rules that are half mended for the new pages read nothing on the old ones, so nothing seems to be lost.
+        with suppress(RulesError, EditError):
+            worked = load_rules(good.version.text)
+            if _request_of(worked) == _request_of(loaded):
+                earlier = propose_repair(
+                    worked, worked.params(overrides), before=pages_of(good), after=after, plan=plan
+                )
+                repair = carried_over(earlier, made_for=worked.text, to=loaded.text)
+        return repair
+
+
+def _request_of(loaded: LoadedRules) -> dict[str, Any]:
+    return loaded.rules.source.model_dump(exclude={"pagination"})
 
 
 @contextmanager

@@ -82,8 +82,12 @@ def run_detail(request: HttpRequest, run_id: int) -> HttpResponse:
 def control(request: HttpRequest, run_id: int, action: str) -> HttpResponse:
     if action not in CONTROLS:
         raise Http404
+    run = run_or_404(run_id)
+    is_emptying = run.state == Run.State.HELD and run.complete and not run.item_count
+    if action == "accept" and is_emptying and "confirmed" not in request.POST:
+        return render(request, "runs/accept_empty.html", {"run": run})
     try:
-        CONTROLS[action](run_or_404(run_id).pk, request.user.get_username())
+        CONTROLS[action](run.pk, request.user.get_username())
     except Conflict as error:
         messages.error(request, str(error))
     return redirect("run", run_id)

@@ -48,7 +48,11 @@ def editor(request: HttpRequest, name: str | None = None) -> HttpResponse:
     if spider and "from" in request.GET and cast(User, request.user).can_edit:
         earlier = version_or_404(spider, int(number(request.GET, "from", default=0, least=1, most=MAX_NUMBER)))
         context |= {"text": earlier.text, "unsaved": True}
-    if request.method == "POST":
+    is_saving = request.method == "POST" and "as_draft" not in request.POST
+    if "as_draft" in request.POST:
+        based_on = int(number(request.POST, "based_on", default=0, least=0, most=2**31))
+        context |= {"text": clean_text(request.POST.get("rules", "")), "based_on": based_on, "unsaved": True}
+    if is_saving:
         user, text = cast(User, request.user), clean_text(request.POST.get("rules", ""))
         based_on = int(number(request.POST, "based_on", default=0, least=0, most=2**31))
         note = clean_text(request.POST.get("note", ""))
@@ -79,7 +83,7 @@ def editor(request: HttpRequest, name: str | None = None) -> HttpResponse:
         request,
         f"spiders/{'python' if is_python else 'editor'}.html",
         context,
-        status=400 if request.method == "POST" else 200,
+        status=400 if is_saving else 200,
     )
 
 

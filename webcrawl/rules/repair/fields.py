@@ -237,9 +237,15 @@ class FieldSearch:
             for clue in Clue
             if clue.value[0].isupper() and best.share(clue) >= 0.5 and (clue in chosen.clues or clue is Clue.STATED)
         ]
+        return Found(chosen.path, evidence, self._examples(chosen, old))
+
+    def _examples(self, chosen: Trial, old: Trial) -> list[Example]:
+        """Values that are not as they were come first, since those are the ones to check."""
         examples, fallback = [], next(iter(self.portrait.seen.values()))
-        for spot in spread([spot for spot in self.twins if spot in chosen.seen] or list(chosen.seen), 5):
+        for spot in [spot for spot in self.twins if spot in chosen.seen] or list(chosen.seen):
             was = self.reader.read(spot.twin) if spot.twin else fallback
             broken = old.seen.get(spot)
             examples.append(Example(spot.url, was and was.value, broken and broken.value, chosen.seen[spot].value))
-        return Found(chosen.path, evidence, examples)
+        same = [one for one in examples if one.before == one.mended]
+        changed = spread([one for one in examples if one.before != one.mended], 5 - min(3, len(same)))
+        return [*changed, *spread(same, 5 - len(changed))] if same else changed

@@ -4,6 +4,7 @@ from collections.abc import Callable
 from dataclasses import dataclass, field
 from typing import Any
 
+from webcrawl.rules.errors import Location
 from webcrawl.rules.interface import Request, Response
 
 Pages = Callable[[Request], Response | None]
@@ -45,3 +46,5 @@ class Repair:
     """The rules with every mend applied, and otherwise as they were."""
     mends: list[Mend] = field(default_factory=list)
     refusals: list[Refusal] = field(default_factory=list)
+    locations: dict[str, Location] = field(default_factory=dict)
+    """Where each mend's and refusal's place is in the rules."""

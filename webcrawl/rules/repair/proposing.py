@@ -71,11 +71,12 @@ class _Work:
         self.spider = self._compile(loaded)
         self.mends: dict[str, Mend] = {}
         self.refusals: list[Refusal] = []
+        self.locations: dict[str, Location] = {}
         self.pages: dict[tuple[int, int], tuple[Response, Spot]] = {}
 
     @property
     def repair(self) -> Repair:
-        return Repair(self.text, list(self.mends.values()), self.refusals)
+        return Repair(self.text, list(self.mends.values()), self.refusals, self.locations)
 
     def _compile(self, loaded: LoadedRules) -> RulesSpider:
         spider = loaded.plans(self.params)[self.plan]
@@ -122,7 +123,9 @@ class _Work:
         self.refusals.append(Refusal(self._place(step.extract_at), label, reason))
 
     def _place(self, at: Location) -> str:
-        return Problem("", (*self.within, *at)).path.replace("follow[0]", "follow")
+        place = Problem("", (*self.within, *at)).path.replace("follow[0]", "follow")
+        self.locations[place] = (*self.within, *at)
+        return place
 
     def _apply(self, findings: list[Finding]) -> None:
         mended = [one for one in findings if isinstance(one.verdict, Found)]
