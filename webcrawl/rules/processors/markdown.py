@@ -75,7 +75,16 @@ def _simplify(soup: BeautifulSoup) -> None:
             outer.name = "div"
     for tag in soup.find_all(True):
         tag.attrs.pop("title", None)
-        if tag.name in _AS_DIV or (tag.name in ("td", "th", "tr") and not tag.find_parent("table")):
+        classes = tag.get_attribute_list("class")
+        if "admonition" in classes:
+            tag.name = "blockquote"
+        elif "admonition-title" in classes:
+            tag.wrap(soup.new_tag("p"))
+            tag.name = "strong"
+        elif tag.name == "dt" and "sig" in classes:
+            tag.wrap(soup.new_tag("p"))
+            tag.name = "code"
+        elif tag.name in _AS_DIV or (tag.name in ("td", "th", "tr") and not tag.find_parent("table")):
             tag.name = "div"
         elif tag.name == "ol":
             start = str(tag.get("start", ""))
