@@ -1,14 +1,12 @@
 """The periodic duties. Whatever may be slow has a thread: each channel, and the reading of changes."""
 
-import threading
-from collections.abc import Callable
 from datetime import timedelta
 from functools import partial
 
 from django.db.models import Exists, OuterRef
 from django.db.models.functions import Now
 
-from webcrawl.db.background import start_thread
+from webcrawl.db.background import start_sole_thread
 from webcrawl_alerts.health import channel_troubles
 from webcrawl_alerts.incidents import follow_troubles, open_troubles
 from webcrawl_alerts.models import Channel, Incident, Message, Mute
@@ -21,8 +19,6 @@ GIVE_UP_AFTER = timedelta(days=3)
 KEEP = timedelta(days=90)
 MAX_INCIDENTS = 20_000
 _PRUNED_AT_ONCE = 500
-
-_threads: dict[str, threading.Thread] = {}
 
 
 def watch_troubles() -> None:
@@ -48,19 +44,14 @@ class SchedulerWatch:
 
 def start_alert_work() -> None:
     if unread().exists():
-        _start("the reading of changes", read_changes)
+        start_sole_thread("the reading of changes", read_changes)
     _start_sending()
 
 
 def _start_sending() -> None:
     waiting = Message.objects.filter(channel=OuterRef("pk"), state=Message.State.WAITING)
     for pk in Channel.objects.filter(Exists(waiting), due_at__lte=Now()).values_list("pk", flat=True):
-        _start(f"the message to channel {pk}", partial(send_waiting, pk))
-
-
-def _start(name: str, work: Callable[[], None]) -> None:
-    if not (name in _threads and _threads[name].is_alive()):
-        _threads[name] = start_thread(name, work)
+        start_sole_thread(f"the message to channel {pk}", partial(send_waiting, pk))
 
 
 def prune_alerts() -> None:

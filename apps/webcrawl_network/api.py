@@ -6,8 +6,13 @@ from rest_framework.views import APIView
 from webcrawl.web.calls import by_id, call, listing
 from webcrawl.web.query import BadInput
 from webcrawl.web.shapes import Listing, picked
-from webcrawl_network import agents, api_shapes, services, shapes
-from webcrawl_network.api_shapes import (
+from webcrawl_network import agents, lookups, services, shapes, showing
+from webcrawl_network.checking import check_now, check_proxies
+from webcrawl_network.lists import ProxyList, read_list
+from webcrawl_network.models import AgentPool, ProxyPool
+from webcrawl_network.pulling import pull_list
+from webcrawl_network.settings import PoolSettings, shown_settings
+from webcrawl_network.shapes import (
     AgentPoolChange,
     LineRemark,
     PoolChange,
@@ -16,18 +21,13 @@ from webcrawl_network.api_shapes import (
     ShownPool,
     ShownProxy,
 )
-from webcrawl_network.checking import check_now, check_proxies
-from webcrawl_network.lists import ProxyList, read_list
-from webcrawl_network.models import AgentPool, ProxyPool
-from webcrawl_network.pulling import pull_list
-from webcrawl_network.settings import PoolSettings, shown_settings
 
 
-def _text(lines: api_shapes.Lines) -> str:
+def _text(lines: shapes.Lines) -> str:
     return lines if isinstance(lines, str) else "\n".join(lines)
 
 
-def _listed(lines: api_shapes.Lines, scheme: str) -> ProxyList:
+def _listed(lines: shapes.Lines, scheme: str) -> ProxyList:
     found = read_list(_text(lines), scheme)
     if found.problems and not found.proxies:
         first = found.problems[0]
@@ -35,13 +35,13 @@ def _listed(lines: api_shapes.Lines, scheme: str) -> ProxyList:
     return found
 
 
-def _import_report(found: ProxyList, added: int) -> api_shapes.AddedProxies:
+def _import_report(found: ProxyList, added: int) -> shapes.AddedProxies:
     problems, notes = ([picked(LineRemark, one) for one in some] for some in (found.problems, found.notes))
     return {"added": added, "known": len(found.proxies) - added, "problems": problems, "notes": notes}
 
 
 def _pool(name: str) -> ShownPool:
-    return shapes.show_pool(shapes.pool_or_404(name))
+    return showing.show_pool(lookups.pool_or_404(name))
 
 
 def _save(pool: ProxyPool, body: PoolChange) -> SavedPool:
@@ -57,7 +57,7 @@ class PoolList(APIView):
     @call("listProxyPools")
     def get(self, request: Request) -> Listing[ShownPool]:
         """List the proxy pools."""
-        return by_id(request, shapes.counted_pools(), shapes.show_pool)
+        return by_id(request, lookups.counted_pools(), showing.show_pool)
 
     @call("createProxyPool", status=201)
     def post(self, request: Request, body: PoolChange) -> SavedPool:
@@ -74,30 +74,30 @@ class PoolDetail(APIView):
     @call("updateProxyPool")
     def put(self, request: Request, name: str, body: PoolChange) -> SavedPool:
         """Change a proxy pool."""
-        return _save(shapes.pool_or_404(name), body)
+        return _save(lookups.pool_or_404(name), body)
 
     patch = put
 
     @call("deleteProxyPool")
     def delete(self, request: Request, name: str) -> None:
         """Delete a proxy pool."""
-        services.delete_pool(shapes.pool_or_404(name))
+        services.delete_pool(lookups.pool_or_404(name))
 
 
 class PoolTest(APIView):
     @call("testProxyPool", fetches=True)
-    def post(self, request: Request, name: str) -> api_shapes.TestedPool:
+    def post(self, request: Request, name: str) -> shapes.TestedPool:
         """Check a pool's proxies now."""
-        tested = [row.pk for row in check_now(shapes.pool_or_404(name))]
-        rows = shapes.proxies_with_bans(pool := shapes.pool_or_404(name)).filter(pk__in=tested)
-        return {**shapes.show_pool(pool), "tested": list(map(shapes.show_proxy, rows))}
+        tested = [row.pk for row in check_now(lookups.pool_or_404(name))]
+        rows = lookups.proxies_with_bans(pool := lookups.pool_or_404(name)).filter(pk__in=tested)
+        return {**showing.show_pool(pool), "tested": list(map(showing.show_proxy, rows))}
 
 
 class PoolPull(APIView):
     @call("pullProxyList", fetches=True)
-    def post(self, request: Request, name: str) -> api_shapes.PulledPool:
+    def post(self, request: Request, name: str) -> shapes.PulledPool:
         """Fetch the vendor's list now."""
-        added = pull_list(shapes.pool_or_404(name))
+        added = pull_list(lookups.pool_or_404(name))
         return {**_pool(name), "added": added}
 
 
@@ -105,70 +105,70 @@ class PoolBans(APIView):
     @call("liftProxyBans")
     def delete(self, request: Request, name: str) -> None:
         """Lift all bans in a pool."""
-        services.lift_bans(shapes.pool_or_404(name))
+        services.lift_bans(lookups.pool_or_404(name))
 
 
 class ProxyListing(APIView):
     @call("listProxies")
-    def get(self, request: Request, name: str, query: api_shapes.ProxyFilter) -> Listing[ShownProxy]:
+    def get(self, request: Request, name: str, query: shapes.ProxyFilter) -> Listing[ShownProxy]:
         """List a pool's proxies."""
-        rows = shapes.proxies_with_bans(shapes.pool_or_404(name), query.get("state", ""))
-        return by_id(request, rows, shapes.show_proxy)
+        rows = lookups.proxies_with_bans(lookups.pool_or_404(name), query.get("state", ""))
+        return by_id(request, rows, showing.show_proxy)
 
     @call("addProxies", status=201)
-    def post(self, request: Request, name: str, body: api_shapes.NewProxies) -> api_shapes.AddedProxies:
+    def post(self, request: Request, name: str, body: shapes.NewProxies) -> shapes.AddedProxies:
         """Add proxies to a pool."""
-        pool = shapes.pool_or_404(name)
+        pool = lookups.pool_or_404(name)
         if not (found := _listed(body["proxies"], pool.default_scheme)).proxies:
             raise BadInput("proxies", 'The proxies are missing. Send {"proxies": ["host:port", ...]}.')
         return _import_report(found, services.add_proxies(pool, found.proxies, replace=body.get("replace", False)))
 
     @call("removeDownProxies")
-    def delete(self, request: Request, name: str, query: api_shapes.DownProxies) -> api_shapes.RemovedProxies:
+    def delete(self, request: Request, name: str, query: shapes.DownProxies) -> shapes.RemovedProxies:
         """Remove the proxies that are down."""
-        return {"removed": services.remove_down_proxies(shapes.pool_or_404(name))}
+        return {"removed": services.remove_down_proxies(lookups.pool_or_404(name))}
 
 
 class ProxyDetail(APIView):
     @call("getProxy")
     def get(self, request: Request, name: str, proxy_id: int) -> ShownProxy:
         """Read a proxy."""
-        return shapes.show_proxy(shapes.proxy_or_404(name, proxy_id))
+        return showing.show_proxy(lookups.proxy_or_404(name, proxy_id))
 
     @call("updateProxy")
-    def put(self, request: Request, name: str, proxy_id: int, body: api_shapes.ProxyChange) -> ShownProxy:
+    def put(self, request: Request, name: str, proxy_id: int, body: shapes.ProxyChange) -> ShownProxy:
         """Change a proxy."""
-        services.change_proxy(shapes.proxy_or_404(name, proxy_id), dict(body))
-        return shapes.show_proxy(shapes.proxy_or_404(name, proxy_id))
+        services.change_proxy(lookups.proxy_or_404(name, proxy_id), dict(body))
+        return showing.show_proxy(lookups.proxy_or_404(name, proxy_id))
 
     patch = put
 
     @call("deleteProxy")
     def delete(self, request: Request, name: str, proxy_id: int) -> None:
         """Remove a proxy."""
-        services.remove_proxies(shapes.proxy_or_404(name, proxy_id).pool, pk=proxy_id)
+        services.remove_proxies(lookups.proxy_or_404(name, proxy_id).pool, pk=proxy_id)
 
 
 class ProxyTest(APIView):
     @call("testProxy", fetches=True)
     def post(self, request: Request, name: str, proxy_id: int) -> ShownProxy:
         """Check a proxy now."""
-        row = shapes.proxy_or_404(name, proxy_id)
+        row = lookups.proxy_or_404(name, proxy_id)
         check_proxies(row.pool, [row])
-        return shapes.show_proxy(shapes.proxy_or_404(name, proxy_id))
+        return showing.show_proxy(lookups.proxy_or_404(name, proxy_id))
 
 
 def _save_agents(pool: AgentPool, body: AgentPoolChange) -> ShownAgentPool:
     agents.save_agent_pool(pool, body.get("name", pool.name), _text(body.get("agents", pool.text)))
-    return shapes.show_agent_pool(pool, with_headers=True)
+    return showing.show_agent_pool(pool, with_headers=True)
 
 
 class AgentPoolList(APIView):
     @call("listAgentPools")
     def get(self, request: Request) -> Listing[ShownAgentPool]:
         """List the pools of user agents."""
-        pools = [pool for pool in shapes.agent_pools() if pool.name > request.GET.get("cursor", "")]
-        return listing(request, lambda limit: pools[:limit], lambda pool: pool.name, shapes.show_agent_pool)
+        pools = [pool for pool in lookups.agent_pools() if pool.name > request.GET.get("cursor", "")]
+        return listing(request, lambda limit: pools[:limit], lambda pool: pool.name, showing.show_agent_pool)
 
     @call("createAgentPool", status=201)
     def post(self, request: Request, body: AgentPoolChange) -> ShownAgentPool:
@@ -180,16 +180,16 @@ class AgentPoolDetail(APIView):
     @call("getAgentPool")
     def get(self, request: Request, name: str) -> ShownAgentPool:
         """Read a pool of user agents."""
-        return shapes.show_agent_pool(shapes.agent_pool_or_404(name), with_headers=True)
+        return showing.show_agent_pool(lookups.agent_pool_or_404(name), with_headers=True)
 
     @call("updateAgentPool")
     def put(self, request: Request, name: str, body: AgentPoolChange) -> ShownAgentPool:
         """Change a pool of user agents."""
-        return _save_agents(shapes.agent_pool_or_404(name), body)
+        return _save_agents(lookups.agent_pool_or_404(name), body)
 
     patch = put
 
     @call("deleteAgentPool")
     def delete(self, request: Request, name: str) -> None:
         """Delete a pool of user agents."""
-        agents.delete_agent_pool(shapes.agent_pool_or_404(name))
+        agents.delete_agent_pool(lookups.agent_pool_or_404(name))

@@ -11,7 +11,7 @@ from webcrawl.errors import Conflict
 from webcrawl.web.query import BadInput
 from webcrawl_network.masking import MASK, masked_user
 from webcrawl_network.models import MAX_PROXIES, Ban, PoolProxy, ProxyPool, fingerprint
-from webcrawl_network.shapes import readable
+from webcrawl_network.showing import readable
 from webcrawl_network.spellings import BadProxy, build_proxy
 
 PROXY_PARTS = ("scheme", "host", "port", "user", "password")

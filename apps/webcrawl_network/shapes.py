@@ -1,105 +1,154 @@
-"""Pools and proxies as pages and the API show them, with every secret masked."""
+"""Pools and proxies as the API takes and gives them."""
 
-from typing import Any
+from datetime import datetime
+from typing import Annotated, Literal, NotRequired
 
-from django.db.models import Count, Prefetch, Q, QuerySet, Sum
-from django.http import Http404
-from django.utils import timezone
+from webcrawl.web.shapes import Answer, Body, Query, ignoring, one_of
+from webcrawl_network.spellings import SCHEMES
 
-from webcrawl.config import ConfigError
-from webcrawl.engine.agents import browser_headers
-from webcrawl.engine.proxies import Proxy
-from webcrawl.rules.errors import suggest_name
-from webcrawl.web.shapes import picked
-from webcrawl_network.agents import READY_SETS
-from webcrawl_network.api_shapes import FILTERS as FILTERS
-from webcrawl_network.api_shapes import ShownAgentPool, ShownPool, ShownProxy
-from webcrawl_network.masking import MASK, masked_user
-from webcrawl_network.models import AgentPool, Ban, PoolProxy, ProxyPool
-from webcrawl_network.settings import shown_settings
+FILTERS = ("usable", "down", "banned")
+Lines = str | list[str]
 
 
-def counted_pools() -> QuerySet[Any]:
-    return ProxyPool.objects.annotate(
-        total=Count("proxies"),
-        down=Count("proxies", filter=Q(proxies__resting_until__gt=timezone.now())),
-        successes=Sum("proxies__successes", default=0),
-        failures=Sum("proxies__failures", default=0),
-    )
+class PoolCounts(Answer):
+    proxies: int
+    usable: int
+    down: int
 
 
-def pool_or_404(name: str) -> ProxyPool:
-    pool: ProxyPool | None = counted_pools().filter(name=name).first()
-    if pool is None:
-        names = list(ProxyPool.objects.values_list("name", flat=True))
-        raise Http404(f"There is no proxy pool {name!r}. {suggest_name(name, names) if names else ''}".strip())
-    return pool
+class ShownPool(Answer):
+    name: str
+    default_scheme: str
+    max_requests: int | None
+    cooldown_seconds: int
+    ban_seconds: int
+    sticky: bool
+    list_url: str
+    pull_seconds: int
+    check_url: str
+    check_seconds: int
+    counts: PoolCounts
+    requests: int
+    success_rate: float | None
+    pulled_at: datetime | None
+    next_pull_at: datetime | None
+    pull_error: str
+    check_error: str
 
 
-def proxy_or_404(name: str, proxy_id: int) -> PoolProxy:
-    if row := proxies_with_bans(pool_or_404(name)).filter(pk=proxy_id).first():
-        return row
-    raise Http404(f"The pool {name!r} has no proxy {proxy_id}. It may have been removed.")
+@ignoring(ShownPool)
+class PoolChange(Body, total=False):
+    """What is left out keeps its value."""
+
+    name: str
+    proxies: Lines
+    """Proxies to add, one to a line."""
+    default_scheme: Annotated[str, one_of(SCHEMES)]
+    max_requests: int
+    """At once per proxy."""
+    cooldown_seconds: int
+    ban_seconds: int
+    sticky: bool
+    list_url: str
+    """A vendor's list."""
+    pull_seconds: int
+    check_url: str
+    check_seconds: int
 
 
-def agent_pool_or_404(name: str) -> AgentPool:
-    """A ready set is a pool that has not been saved."""
-    if pool := AgentPool.objects.filter(name=name).first():
-        return pool
-    if name in READY_SETS:
-        return AgentPool(name=name, text="\n".join(READY_SETS[name]))
-    raise Http404(f"There is no agent pool {name!r}. {suggest_name(name, [one.name for one in agent_pools()])}")
+class LineRemark(Answer):
+    line: int
+    message: str
 
 
-def agent_pools() -> list[AgentPool]:
-    pools = {name: AgentPool(name=name, text="\n".join(agents)) for name, agents in READY_SETS.items()}
-    pools |= {pool.name: pool for pool in AgentPool.objects.all()}
-    return [pools[name] for name in sorted(pools)]
+class AddedProxies(Answer):
+    added: int
+    known: int
+    problems: list[LineRemark]
+    notes: list[LineRemark]
 
 
-def proxies_with_bans(pool: ProxyPool, state: str = "") -> QuerySet[PoolProxy]:
-    bans, down = Ban.objects.filter(until__gt=timezone.now()), Q(resting_until__gt=timezone.now())
-    wanted = {"usable": ~down, "down": down, "banned": Q(pk__in=bans.values("proxy"))}.get(state, Q())
-    return pool.proxies.filter(wanted).prefetch_related(Prefetch("bans", bans.order_by("host"))).order_by("pk")
+class SavedPool(ShownPool, total=False):
+    """The last four keys are there if proxies were sent."""
+
+    added: int
+    known: int
+    problems: list[LineRemark]
+    notes: list[LineRemark]
 
 
-def readable(row: PoolProxy) -> Proxy:
-    """After a change of the secret key, a proxy can still be listed, corrected and removed."""
-    try:
-        return row.proxy
-    except ConfigError:
-        return Proxy(row.scheme, row.host, row.port, MASK, MASK)
+class PulledPool(ShownPool):
+    added: int
 
 
-def show_pool(pool: Any) -> ShownPool:
-    """For one of `counted_pools`."""
-    counts = {"proxies": pool.total, "usable": pool.total - pool.down, "down": pool.down}
-    return picked(
-        ShownPool, pool, counts=counts, **shown_settings(pool), **_figures(int(pool.successes), int(pool.failures))
-    )
+class NewProxies(Body):
+    proxies: Lines
+    """One to a line, such as host:port."""
+    replace: NotRequired[bool]
 
 
-def show_proxy(row: PoolProxy) -> ShownProxy:
-    proxy, state = readable(row), row.state
-    return picked(
-        ShownProxy,
-        row,
-        **{name: getattr(proxy, name) for name in ("scheme", "host", "port", "address")},
-        user=masked_user(proxy),
-        password=proxy.password and MASK,
-        state=state,
-        **_figures(row.successes, row.failures),
-        latency_ms=max(1, round(row.latency_seconds * 1000)) if row.latency_seconds else None,
-        resting_until=row.resting_until if state == "down" else None,
-        bans=[{"host": ban.host, "until": ban.until} for ban in row.bans.all()],
-    )
+class ProxyFilter(Query, total=False):
+    state: Annotated[str, one_of(FILTERS)]
 
 
-def _figures(successes: int, failures: int) -> dict[str, Any]:
-    requests = successes + failures
-    return {"requests": requests, "success_rate": successes / requests if requests else None}
+class DownProxies(Query):
+    state: Literal["down"]
+    """Add ?state=down to remove the proxies that are down, or name one by its id."""
 
 
-def show_agent_pool(pool: AgentPool, *, with_headers: bool = False) -> ShownAgentPool:
-    shown = picked(ShownAgentPool, pool, ready_made=pool.pk is None)
-    return {**shown, "headers": list(map(browser_headers, pool.agents))} if with_headers else shown
+class RemovedProxies(Answer):
+    removed: int
+
+
+class HostBan(Answer):
+    host: str
+    until: datetime
+
+
+class ShownProxy(Answer):
+    id: int
+    scheme: str
+    host: str
+    port: int
+    address: str
+    user: str | None
+    password: str | None
+    """Masked."""
+    state: Annotated[str, one_of(("untested", "live", "failing", "down"))]
+    requests: int
+    success_rate: float | None
+    latency_ms: int | None
+    resting_until: datetime | None
+    last_error: str
+    used_at: datetime | None
+    checked_at: datetime | None
+    from_vendor: bool
+    bans: list[HostBan]
+
+
+@ignoring(ShownProxy)
+class ProxyChange(Body, total=False):
+    scheme: str
+    host: str
+    port: int
+    user: str
+    password: str
+
+
+class TestedPool(ShownPool):
+    tested: list[ShownProxy]
+
+
+class ShownAgentPool(Answer):
+    name: str
+    ready_made: bool
+    agents: list[str]
+    headers: NotRequired[list[dict[str, str]]]
+    """What is sent with each agent."""
+
+
+@ignoring(ShownAgentPool)
+class AgentPoolChange(Body, total=False):
+    name: str
+    agents: Lines
+    """User agents, one to a line."""

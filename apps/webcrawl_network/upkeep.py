@@ -1,6 +1,5 @@
 """Health checks and vendor pulls, in the background. Each is claimed first, so two schedulers do it once."""
 
-import threading
 from collections.abc import Callable
 from contextlib import suppress
 from datetime import timedelta
@@ -10,20 +9,19 @@ from django.db import transaction
 from django.db.models import QuerySet
 from django.utils import timezone
 
-from webcrawl.db.background import start_thread
+from webcrawl.db.background import start_sole_thread
 from webcrawl.errors import Conflict
 from webcrawl_network.models import PoolProxy, ProxyPool
 
 _CLAIM = timedelta(minutes=2)
 _PULL_AGAIN_SECONDS = 300
 
-_threads: dict[Callable[[], bool], threading.Thread] = {}
-
 
 def start_due_work() -> None:
-    for step, due in ((pull_next, _due_pools), (check_next, _due_proxies)):
-        if not (step in _threads and _threads[step].is_alive()) and due().exists():
-            _threads[step] = start_thread("the upkeep of proxy pools", partial(_work, step))
+    if _due_pools().exists():
+        start_sole_thread("the pulling of proxy lists", partial(_work, pull_next))
+    if _due_proxies().exists():
+        start_sole_thread("the checking of proxies", partial(_work, check_next))
 
 
 def _work(step: Callable[[], bool]) -> None:

@@ -1,6 +1,5 @@
 """Tidies in the background. Every step is safe to run twice; taking turns only spares two schedulers the work."""
 
-import threading
 import time
 import uuid
 from datetime import timedelta
@@ -8,7 +7,7 @@ from datetime import timedelta
 from django.db.models import Q
 from django.db.models.functions import Now
 
-from webcrawl.db.background import start_thread
+from webcrawl.db.background import start_sole_thread
 from webcrawl_storage.disk import remove_abandoned_exports, return_free_space
 from webcrawl_storage.eviction import evict_bodies
 from webcrawl_storage.models import Turn
@@ -29,19 +28,9 @@ _TURN = timedelta(seconds=50)
 _RENEW_SECONDS = 10
 _MAX_REST_SECONDS = 0.2
 
-_busy = threading.Lock()
-
 
 def tidy_storage() -> None:
-    if _busy.acquire(blocking=False):
-        start_thread("the tidying of storage", _in_background)
-
-
-def _in_background() -> None:
-    try:
-        tidy()
-    finally:
-        _busy.release()
+    start_sole_thread("the tidying of storage", tidy)
 
 
 def tidy() -> None:

@@ -68,7 +68,7 @@ class Rereading:
 
     def _queue(self, requests: list[Request], parent: Visit | None) -> None:
         new: list[Visit] = []
-        for request in sorted(requests, key=_is_next_page):
+        for request in sorted(requests, key=lambda one: one.is_later_page):
             if (identity := (request.digest(), request.context)) not in self._seen:
                 self._seen.add(identity)
                 (self.deferred if request.deferred else new).append(Visit(request, identity[0], parent))
@@ -89,7 +89,3 @@ class Rereading:
             visit.is_missing = error.cause == NOT_STORED
             parsed = self.spider.give_up(visit.request, error, time.time())
         return resolve(self._marks, parsed)
-
-
-def _is_next_page(request: Request) -> bool:
-    return bool(request.meta.get("chain", {}).get("count", 1) > 1)

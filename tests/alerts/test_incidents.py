@@ -8,6 +8,7 @@ from django.test import Client
 
 from tests.support.install import wait_until
 from tests.support.site import Reply
+from webcrawl.db.background import sole_threads
 from webcrawl_alerts import connecting, incidents, sending, upkeep
 from webcrawl_alerts.health import channel_troubles
 from webcrawl_alerts.models import Channel, Incident, Message, Mute
@@ -49,7 +50,7 @@ def test_workers_tell_once_of_a_dead_scheduler_which_tells_of_its_return(heard, 
     assert Incident.objects.count() == 1
     for node in nodes * 2:
         node.look()
-    wait_until(lambda: not any(thread.is_alive() for thread in upkeep._threads.values()))
+    wait_until(lambda: not any(thread.is_alive() for thread in sole_threads.values()))
     assert titles(one.json for one in other_site.asked) == ["Critical: No scheduler is running"]
     heard()
     note_pulse()
@@ -141,7 +142,7 @@ def test_a_hanging_channel_holds_up_nothing(channel, site, wrong, monkeypatch):
     monkeypatch.setattr(connecting, "LIMIT_SECONDS", 0.05)
     assert "did not answer" in sending.send_test(Channel.objects.get(name="hangs"))[1]
     release.set()
-    wait_until(lambda: not any(thread.is_alive() for thread in upkeep._threads.values()))
+    wait_until(lambda: not any(thread.is_alive() for thread in sole_threads.values()))
 
 
 def test_a_letter_that_is_repeated_after_a_kill_has_the_same_id(heard, wrong):

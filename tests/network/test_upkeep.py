@@ -11,6 +11,7 @@ from tests.support.install import wait_until
 from tests.support.postgres import free_port
 from tests.support.proxies import Front, answering
 from tests.support.site import Reply
+from webcrawl.db.background import sole_threads
 from webcrawl.engine import greeting
 from webcrawl.errors import Conflict
 from webcrawl_network import upkeep
@@ -28,7 +29,7 @@ def ports(pool):
 
 def tick():
     upkeep.start_due_work()
-    for thread in upkeep._threads.values():
+    for thread in sole_threads.values():
         thread.join()
 
 

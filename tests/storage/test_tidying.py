@@ -13,6 +13,7 @@ from tests.support.rules import cards
 from tests.support.runs import column
 from tests.support.site import Reply
 from webcrawl import config
+from webcrawl.db.background import sole_threads
 from webcrawl_crawling import deleting
 from webcrawl_datasets.models import Revision
 from webcrawl_items.models import Content, File, FileUse, Item
@@ -222,5 +223,5 @@ def test_the_tick_does_not_wait_for_the_work(monkeypatch):
     monkeypatch.setattr(upkeep, "tidy", lambda: (calls.append(1), released.wait(30)))
     upkeep.tidy_storage(), upkeep.tidy_storage()
     released.set()
-    with upkeep._busy:
-        assert calls == [1]
+    sole_threads["the tidying of storage"].join()
+    assert calls == [1]

@@ -7,6 +7,13 @@ from collections.abc import Callable
 from django.db import Error, connection
 
 logger = logging.getLogger(__name__)
+sole_threads: dict[str, threading.Thread] = {}
+
+
+def start_sole_thread(name: str, work: Callable[[], None]) -> None:
+    """Does nothing while one of that name is at work."""
+    if not (name in sole_threads and sole_threads[name].is_alive()):
+        sole_threads[name] = start_thread(name, work)
 
 
 def start_thread(name: str, work: Callable[[], None]) -> threading.Thread:

@@ -12,7 +12,7 @@ from webcrawl.engine.agents import CLIENT_HINTS
 from webcrawl.engine.cookies import Cookies
 from webcrawl.engine.deadlines import Deadlines
 from webcrawl.engine.equipment import Equipment
-from webcrawl.engine.fetchers.base import Answer, Fetcher, Outgoing
+from webcrawl.engine.fetchers.base import Answer, Fetcher, Outgoing, header_text
 from webcrawl.engine.fetchers.demo import DemoFetcher
 from webcrawl.engine.hosts import Host
 from webcrawl.engine.journal import Journal
@@ -287,19 +287,11 @@ def _with_secure_twins(origins: Set[str]) -> set[str]:
 
 def _response(url: str, answer: Answer, now: float) -> Response:
     headers = answer.headers
-    link = _text(", ".join(headers.getall("Link"))) if "Link" in headers else ""
-    return Response(url, answer.body, _text(headers.get("Content-Type", "")), now, answer.status, link, headers)
-
-
-def _text(header: str) -> str:
-    """Bytes that are not UTF-8 reach us as lone surrogates, which nothing can store."""
-    if header.isascii():
-        return header
-    return "".join(f"%{ord(c) - 0xDC00:02X}" if "\udc80" <= c <= "\udcff" else c for c in header)
+    link = header_text(", ".join(headers.getall("Link"))) if "Link" in headers else ""
+    return Response(url, answer.body, header_text(headers.get("Content-Type", "")), now, answer.status, link, headers)
 
 
 def _redirect_target(url: str, answer: Answer) -> str:
-    location = _text(answer.headers["Location"])
-    if (target := request_url(url, location)) is None:
-        raise PageError("Bad redirect", f"The site redirects to {excerpt(location)}, which is not a web page.")
+    if (target := request_url(url, answer.location)) is None:
+        raise PageError("Bad redirect", f"The site redirects to {excerpt(answer.location)}, which is not a web page.")
     return target

@@ -31,11 +31,11 @@ class BlockTest:
     def __call__(self, url: str, status: int, headers: Mapping[str, str], body: bytes) -> str:
         if self.is_off or 300 <= status < 400:
             return ""
-        if self.paths and self._matches(Response(url, body, headers.get("Content-Type", ""), 0.0)):
+        if self.paths and self.matches(Response(url, body, headers.get("Content-Type", ""), 0.0)):
             return "the page that source.blocked_when describes"
         return challenge_in(status, headers, body)
 
-    def _matches(self, response: Response) -> bool:
+    def matches(self, response: Response) -> bool:
         try:
             if (path := self.paths.get(kind := sniff(response))) is None:
                 return False

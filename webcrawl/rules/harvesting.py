@@ -89,9 +89,8 @@ class Harvester:
         if self.guide and (onward := self.guide.look_on(request, error)):
             return onward
         step, chain = self.steps[trail["step"]], trail.get("chain")
-        is_later_page = chain is not None and chain["count"] > 1
         is_gone = error.status in (404, 410)
-        if is_later_page and is_gone:
+        if request.is_later_page and is_gone:
             return self.end_chain(
                 request, End(paging.NOT_FOUND), now, f"This page is past the last one ({error.cause})."
             )
@@ -101,7 +100,7 @@ class Harvester:
         else:
             result.note = error.message if "guesses" in trail else ""  # So that a run with no items says why.
             if error.cause == DISALLOWED:
-                result.fails_run = not (step.follow or is_later_page or trail.get("signpost"))
+                result.fails_run = not (step.follow or request.is_later_page or trail.get("signpost"))
                 result.excuse = "" if result.fails_run else error.message
             trail = {**trail, "gatherings": [{**one, "lost": True} for one in trail.get("gatherings", [])]}
             result.lost_records = not trail["gatherings"] and (not step.follow or step.lists_records())

@@ -49,6 +49,11 @@ class Request:
         """Whether a large answer may come gzipped, to be read a piece at a time."""
         return bool(self.meta) and "signpost" in self.meta and "limit" in self.meta
 
+    @property
+    def is_later_page(self) -> bool:
+        """Of a chain."""
+        return bool(self.meta.get("chain", {}).get("count", 1) > 1)
+
     def digest(self) -> bytes:
         variant = [self.repeat, self.rendering] if self.rendering else self.repeat
         return digest(self.url, self.method, self.body, self.headers, variant)

@@ -31,7 +31,7 @@ def narrow(spider: Spider, asked: Request, result: Result) -> None:
     sitemaps: list[Request] = []
     links: list[Request] = []
     for request in result.requests:
-        if request.meta.get("chain", {}).get("count", 1) > 1:
+        if request.is_later_page:
             # The row that a gathering carries would be lost with its page.
             if request.meta["chain"]["count"] <= _CHAIN_PAGES or request.meta.get("gatherings"):
                 onward.append(request)

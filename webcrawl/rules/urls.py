@@ -46,6 +46,11 @@ def host_of(url: str) -> str:
     return url.split("/", 3)[2].rpartition("@")[2]
 
 
+def site_of(url: str) -> str:
+    """The host as a person would name it."""
+    return re.sub(r"^www\.|:\d+$", "", host_of(url))
+
+
 def origin_of(url: str) -> str:
     scheme, _, authority = url.split("/", 3)[:3]
     return f"{scheme}//{authority.rpartition('@')[2]}"

@@ -7,17 +7,17 @@ from webcrawl.engine.visitor import DEFAULT_HEADERS
 from webcrawl.errors import Conflict
 from webcrawl.rules.values import clean_text
 from webcrawl.web.query import BadInput
-from webcrawl_network import agents, shapes
+from webcrawl_network import agents, lookups, showing
 from webcrawl_network.models import AgentPool
 
 
 def agent_pool_list(request: HttpRequest) -> HttpResponse:
-    context = {"pools": list(map(shapes.show_agent_pool, shapes.agent_pools())), "own": DEFAULT_HEADERS["User-Agent"]}
+    context = {"pools": list(map(showing.show_agent_pool, lookups.agent_pools())), "own": DEFAULT_HEADERS["User-Agent"]}
     return render(request, "network/agent_pools.html", context)
 
 
 def agent_pool(request: HttpRequest, name: str | None = None) -> HttpResponse:
-    pool = shapes.agent_pool_or_404(name) if name else AgentPool()
+    pool = lookups.agent_pool_or_404(name) if name else AgentPool()
     typed = {key: clean_text(request.POST.get(key, getattr(pool, key))) for key in ("name", "text")}
     context = {
         "name": name,
@@ -41,7 +41,7 @@ def agent_pool(request: HttpRequest, name: str | None = None) -> HttpResponse:
 
 
 def delete_agent_pool(request: HttpRequest, name: str) -> HttpResponse:
-    pool, is_ready_set = shapes.agent_pool_or_404(name), name in agents.READY_SETS
+    pool, is_ready_set = lookups.agent_pool_or_404(name), name in agents.READY_SETS
     if request.method != "POST":
         return render(request, "network/delete_agent_pool.html", {"name": name, "is_ready_set": is_ready_set})
     try:

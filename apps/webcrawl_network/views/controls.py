@@ -7,7 +7,7 @@ from django.views.decorators.http import require_POST
 from webcrawl.errors import Conflict
 from webcrawl.rules.values import clean_text
 from webcrawl.web.query import BadInput
-from webcrawl_network import services, shapes
+from webcrawl_network import lookups, services, showing
 from webcrawl_network.checking import BATCH, check_now, check_proxies
 from webcrawl_network.models import ProxyPool
 from webcrawl_network.pulling import pull_list
@@ -28,7 +28,7 @@ def _test(request: HttpRequest, pool: ProxyPool) -> None:
 
 @require_POST
 def control_pool(request: HttpRequest, name: str, action: str) -> HttpResponse:
-    pool = shapes.pool_or_404(name)
+    pool = lookups.pool_or_404(name)
     try:
         if action == "test":
             _test(request, pool)
@@ -49,8 +49,8 @@ def control_pool(request: HttpRequest, name: str, action: str) -> HttpResponse:
 
 
 def proxy_detail(request: HttpRequest, name: str, proxy_id: int) -> HttpResponse:
-    row, action = shapes.proxy_or_404(name, proxy_id), request.POST.get("action")
-    shown = shapes.show_proxy(row)
+    row, action = lookups.proxy_or_404(name, proxy_id), request.POST.get("action")
+    shown = showing.show_proxy(row)
     context = {"name": name, "proxy": shown, "schemes": SCHEMES}
     if request.method != "POST":
         return render(request, "network/proxy.html", context)

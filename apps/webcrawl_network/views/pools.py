@@ -8,7 +8,7 @@ from django.template.defaultfilters import pluralize
 from webcrawl.errors import Conflict
 from webcrawl.rules.values import clean_text
 from webcrawl.web.query import BadInput, choice, id_cursor
-from webcrawl_network import services, shapes
+from webcrawl_network import lookups, services, shapes, showing
 from webcrawl_network.lists import MAX_LIST_BYTES, ProxyList, decode_list, read_list
 from webcrawl_network.models import ProxyPool
 from webcrawl_network.settings import PoolSettings, shown_settings
@@ -18,16 +18,16 @@ _REMARKS = 20
 
 
 def pool_list(request: HttpRequest) -> HttpResponse:
-    pools = list(map(shapes.show_pool, shapes.counted_pools().order_by("name")))
+    pools = list(map(showing.show_pool, lookups.counted_pools().order_by("name")))
     return render(request, "network/pools.html", {"pools": pools})
 
 
 def pool_detail(request: HttpRequest, name: str) -> HttpResponse:
-    pool, state = shapes.pool_or_404(name), choice(request.GET, "state", shapes.FILTERS)
-    rows = list(shapes.proxies_with_bans(pool, state).filter(pk__gt=id_cursor(request.GET, default=0))[: _ROWS + 1])
+    pool, state = lookups.pool_or_404(name), choice(request.GET, "state", shapes.FILTERS)
+    rows = list(lookups.proxies_with_bans(pool, state).filter(pk__gt=id_cursor(request.GET, default=0))[: _ROWS + 1])
     context = {
-        "pool": shapes.show_pool(pool),
-        "proxies": list(map(shapes.show_proxy, rows[:_ROWS])),
+        "pool": showing.show_pool(pool),
+        "proxies": list(map(showing.show_proxy, rows[:_ROWS])),
         "cursor": rows[_ROWS - 1].pk if len(rows) > _ROWS else None,
         "state": state,
         "filters": shapes.FILTERS,
@@ -36,7 +36,7 @@ def pool_detail(request: HttpRequest, name: str) -> HttpResponse:
 
 
 def pool_settings(request: HttpRequest, name: str | None = None) -> HttpResponse:
-    pool = shapes.pool_or_404(name) if name else ProxyPool()
+    pool = lookups.pool_or_404(name) if name else ProxyPool()
     form = PoolSettings(pool, request.POST if request.method == "POST" else None)
     context: dict[str, Any] = {"form": form, "name": name, "typed": _typed(request)}
     if form.is_valid():
@@ -54,7 +54,7 @@ def pool_settings(request: HttpRequest, name: str | None = None) -> HttpResponse
 
 
 def add_proxies(request: HttpRequest, name: str) -> HttpResponse:
-    pool = shapes.pool_or_404(name)
+    pool = lookups.pool_or_404(name)
     context = {"pool": shown_settings(pool), "typed": _typed(request), "replace": "replace" in request.POST}
     if request.method != "POST":
         return render(request, "network/add_proxies.html", context)
@@ -69,9 +69,9 @@ def add_proxies(request: HttpRequest, name: str) -> HttpResponse:
 
 
 def delete_pool(request: HttpRequest, name: str) -> HttpResponse:
-    pool = shapes.pool_or_404(name)
+    pool = lookups.pool_or_404(name)
     if request.method != "POST":
-        return render(request, "network/delete_pool.html", {"pool": shapes.show_pool(pool)})
+        return render(request, "network/delete_pool.html", {"pool": showing.show_pool(pool)})
     services.delete_pool(pool)
     messages.success(request, f"The pool {name} is deleted.")
     return redirect("proxy-pools")

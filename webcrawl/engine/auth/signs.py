@@ -49,7 +49,7 @@ class Signs:
     def sign_on_page(self, url: str, answer: Answer, password_field: str) -> str:
         content_type = answer.headers.get("Content-Type", "")
         if self.named:
-            is_met = self.named._matches(Response(url, answer.body, content_type, 0.0))
+            is_met = self.named.matches(Response(url, answer.body, content_type, 0.0))
             return "showed what auth.signed_out_when describes" if is_met else ""
         if self.auth.type not in ("form", "cookies") or "json" in content_type or not _PASSWORD_BOX.search(answer.body):
             return ""

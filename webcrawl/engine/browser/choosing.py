@@ -77,7 +77,7 @@ class Chooser:
                     self._learn(f"{topic} next by http")
                 is_doubted = has_next is False and has_scripts(plain) and not self._knows(f"{topic} next by http")
                 return await self._look_for_next_link(step, request, plain, f"{topic} next") if is_doubted else plain
-            is_past_the_end = _is_later_page(request) and not has_next
+            is_past_the_end = request.is_later_page and not has_next
             is_hopeless = by_http and self.fruitless.get(topic, 0) >= _FRUITLESS_TRIES
             if not has_scripts(plain) or (not by_browser and (is_past_the_end or is_hopeless)):
                 return plain
@@ -178,9 +178,5 @@ class Chooser:
 
     def _route(self, step: Step, request: Request) -> str:
         """A request has no fragment, but an app may keep its route there."""
-        is_start = not step.follow and "depth" not in request.meta and not _is_later_page(request)
+        is_start = not step.follow and "depth" not in request.meta and not request.is_later_page
         return "".join((self.spider.rules.source.url or "").partition("#")[1:]) if is_start else ""
-
-
-def _is_later_page(request: Request) -> bool:
-    return bool(request.meta.get("chain", {}).get("count", 1) > 1)

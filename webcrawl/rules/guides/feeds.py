@@ -31,7 +31,7 @@ class FeedGuide(Guide):
             return None
         if "guesses" in request.meta:
             raise PageError(ELSEWHERE, "This is not a feed.")
-        if sniff(response) != "html" or request.meta.get("chain", {}).get("count", 1) > 1:
+        if sniff(response) != "html" or request.is_later_page:
             start = excerpt(response.body[:400].decode(errors="replace"))
             raise PageError("Not a feed", f"This is not RSS, Atom or JSON Feed. It begins {start}. Check the address.")
         advertised = list(advertised_feeds(HtmlDocument(response, self.reading, None)))[:_MAX_ADVERTISED]

@@ -4,12 +4,12 @@ import re
 from collections.abc import Container
 from itertools import count
 
-from webcrawl.rules.urls import host_of
+from webcrawl.rules.urls import site_of
 
 
 def spider_name(title: str, url: str) -> str:
     """The title as part of an address, or else the site's name."""
-    host = re.sub(r"^www\.|:\d+$", "", host_of(url))
+    host = site_of(url)
     return _slug(title) or _slug(host) or "imported"
 
 

@@ -18,7 +18,7 @@ from webcrawl.rules.suggest.page_urls import counting_parameter, target_of
 from webcrawl.rules.suggest.structured import Guess, embedded_guesses, json_guesses, jsonld_guesses, xml_guesses
 from webcrawl.rules.suggest.tables import DataTable, find_tables
 from webcrawl.rules.suggest.trial import compile_extract, first_node, try_extract
-from webcrawl.rules.urls import host_of, web_url
+from webcrawl.rules.urls import site_of, web_url
 from webcrawl.rules.values import as_text
 
 MAX_PROPOSALS = 6
@@ -62,7 +62,7 @@ def suggest(document: Document, *, example: str | None = None) -> Suggestion:
 
 def rules_for(url: str, proposal: Proposal, pagination: dict[str, Any] | None) -> dict[str, Any]:
     address = web_url(url)
-    host = re.sub(r"^www\.|:\d+$", "", host_of(address)) if address else ""
+    host = site_of(address) if address else ""
     # Braces would be read as a placeholder.
     source: dict[str, Any] = {"url": url.replace("{", "%7B").replace("}", "%7D")}
     rules = {

@@ -12,7 +12,7 @@ from webcrawl.rules.proposing import open_as_it_is, typed_url
 from webcrawl.rules.templates.catalog import Template, recognise
 from webcrawl.rules.templates.platforms import Settings, literal
 from webcrawl.rules.templates.sharing import moved_to
-from webcrawl.rules.urls import host_of, origin_of
+from webcrawl.rules.urls import origin_of, site_of
 from webcrawl.rules.values import dump_json
 
 Fetch = Callable[[Spider], Response]
@@ -44,7 +44,7 @@ def with_settings(text: str, settings: Settings) -> str:
 
 
 def _name(template: Template, url: str) -> str:
-    host = re.sub(r"^www\.|:\d+$", "", host_of(url))
+    host = site_of(url)
     return re.sub(r"\W+", "-", f"{host[:50]}-{template.name[:40]}").strip("-")
 
 
