@@ -78,6 +78,15 @@ def test_a_sale_does_not_move_a_working_path_to_the_old_price():
     assert (found.mends, found.refusals) == ([], [])
 
 
+@pytest.mark.parametrize("on_sale", [["19.50"], ["12.50", "26.50"]])
+def test_a_new_path_passes_over_the_crossed_out_prices_of_a_few_records(on_sale):
+    after = listing(TILE.replace("${price}", '<span class="amount">${price}</span>'))
+    for price in on_sale:
+        amount = f'<span class="amount">${price}</span>'
+        after = after.replace(amount, f'<del><span class="amount">$99.00</span></del> <ins>{amount}</ins>')
+    assert mended_rows(LIST, listing(CARD), after) == truth()
+
+
 def test_a_selector_that_matches_far_fewer_is_mended():
     after = listing(CARD).replace('class="card"', 'class="box"').replace('class="box"', 'class="box card"', 2)
     assert mended_rows(LIST, listing(CARD), after) == truth()

@@ -33,7 +33,10 @@ def markdown(html):
         ),
         ("<header>a</header><aside>b</aside><dl><dt>c<dd>d</dl>", "a\n\nb\n\nc\n\nd"),
         ('<div class="admonition"><p class="admonition-title">Note<p>a</div>b', "> **Note**\n>\n> a\n\nb"),
-        ('<dl><dt class="sig">\nf(<em>*</em>, <a href="/t">b</a>)<dt class="sig">g()<dd>c</dl>', "`f(*, b)`\n\n`g()`\n\nc"),
+        (
+            '<dl><dt class="sig">\nf(<em>*</em>, <a href="/t">b</a>)<dt class="sig">g()<dd>c</dl>',
+            "`f(*, b)`\n\n`g()`\n\nc",
+        ),
         ('<a href="/x"><h3>Card</h3><p>Text</p></a>', "[Card Text](http://example.com/x)"),
     ],
 )

@@ -85,6 +85,7 @@ def test_editing_by_hand_starts_from_the_repair_and_saves_nothing(held, client):
 
 
 def test_accepting_a_run_without_items_asks_first(held, client):
+    assert "Accept anyway" in client.get(f"/runs/{held.pk}/").text
     assert "Empty the dataset?" in client.post(f"/runs/{held.pk}/accept/").text
     assert held.spider.runs.filter(state="held").exists()
     client.post(f"/runs/{held.pk}/accept/", {"confirmed": ""})

@@ -12,6 +12,7 @@ from webcrawl.rules.repair.outcome import Example
 from webcrawl.rules.repair.parts import Part
 from webcrawl.rules.repair.portrait import Portrait
 from webcrawl.rules.repair.reading import Reader, Sighting
+from webcrawl.rules.repair.sales import past_former_prices, striking_tag
 from webcrawl.rules.repair.sources import AUTHOR, TITLE
 from webcrawl.rules.repair.spots import Spot
 from webcrawl.rules.repair.verdicts import Broken, Found, Verdict
@@ -162,7 +163,14 @@ class FieldSearch:
             for part in self._likeliest(spot)
             for path in paths_to(part, spot, self.after, self.reader)
         )
-        return list(dict.fromkeys(paths))
+        found = list(dict.fromkeys(paths))
+        if any(striking_tag(one.part.element) for one in self.portrait.seen.values()) or not self._shows_a_sale():
+            return found
+        scope = self.after[0].scope
+        return [past_former_prices(path, Reader(self.rules, scope, path), self.after) for path in found]
+
+    def _shows_a_sale(self) -> bool:
+        return any(spot.element is not None and spot.element.css_first("del, s, strike") for spot in self.after)
 
     def _likeliest(self, spot: Spot) -> Iterator[Part]:
         scored = []
