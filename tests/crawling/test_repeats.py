@@ -95,6 +95,33 @@ def test_a_trap_ends_a_repeated_walk_where_it_ended_the_first(site, crawl, again
     assert again(first).done == again(first, full=True).done < first.done
 
 
+def test_a_page_that_a_walk_meets_again_still_leads_to_its_next_page(site, crawl, again):
+    site.serve("/", tagged(lambda asked: f'<h1>{asked.query["page"]}</h1><a href="/?page=1"></a>'))
+    first = crawl(site.url("/?page={page}"), {"t": "h1"}, links={}, pagination={"end": 3})
+    assert column(again(first), "t") == column(first, "t") == ["1", "2", "3"]
+
+
+def test_a_page_that_was_also_followed_still_gives_the_walk_its_links(site, crawl, again):
+    pages = {"/": "/a", "/a": "/b"}
+    site.fallback = tagged(lambda asked: f'<h1>{asked.path}</h1><a href="{pages.get(asked.path, "/")}"></a>')
+    fields = {"url": "page:url"}
+    first = crawl(site.url("/"), fields, links={}, follow={"field": "url", "extract": {"fields": fields}})
+    assert (first.item_count, items(again(first))) == (3, items(first))
+
+
+def test_a_start_page_that_its_sitemap_lists_still_leads_to_that_sitemap(site, crawl, again):
+    listed = [site.serve(path, tagged(lambda asked: f"<h1>{asked.path}</h1>")) for path in ("/docs/", "/docs/a")]
+    site.serve("/docs/sitemap.xml", f"<urlset>{''.join(f'<url><loc>{url}</loc></url>' for url in listed)}</urlset>")
+    first = crawl(listed[0], {"t": "h1"}, source={"type": "sitemap"})
+    assert column(again(first), "t") == column(first, "t") == ["/docs/", "/docs/a"]
+
+
+def test_a_file_that_shares_its_answer_with_an_unchanged_page_is_whole(site, crawl, again):
+    site.serve("/terms", tagged(lambda _: "<p>Terms</p>"))
+    first = crawl(site.serve("/", '<a href="/terms"></a>'), {"file": "a | download"}, links={})
+    assert items(again(first)) == items(first)
+
+
 def test_edited_rules_and_a_lost_copy_get_the_page_anew(site, crawl, again):
     first = crawl(site.serve("/", tagged(lambda _: "<h1>a</h1><h2>b</h2>")), {"t": "h1"})
     edited = save_spider(first.version.text.replace("h1", "h2"), None, first.spider)

@@ -7,7 +7,7 @@ from copy import deepcopy
 from typing import Any
 
 from webcrawl.rules.errors import DISALLOWED, PageError
-from webcrawl.rules.interface import File, Record, Request, Response, Result
+from webcrawl.rules.interface import BodyNeeded, File, Record, Request, Response, Result
 from webcrawl.rules.processors.downloads import is_file
 from webcrawl.rules.trail import Carried, Trail
 from webcrawl.rules.urls import web_url
@@ -63,6 +63,8 @@ def ask_for_files(result: Result, limit: int) -> None:
 
 
 def take_file(request: Request, response: Response) -> Result:
+    if response.lacks_body:  # The answer is shared with a page, which asked only whether it had changed.
+        raise BodyNeeded
     trail: Trail = deepcopy(request.meta)
     result = Result(holds_file=True)
     if response.is_recalled:

@@ -13,6 +13,7 @@ from webcrawl.rules.interface import Response
 from webcrawl.rules.placeholders import Values
 from webcrawl.rules.schema import Rules
 from webcrawl.rules.steps import Step
+from webcrawl.rules.trail import Trail
 from webcrawl.rules.values import digest, dump_json, load_json
 
 MAX_CHARACTERS = 32_000
@@ -72,11 +73,14 @@ class Memos:
         self.reads_values = '"value"' in extract
         settings = rules.locale, rules.timezone, rules.source.encoding, rules.source.type
         paging = step.pagination and step.pagination.model_dump_json()
-        self.version = digest(__version__, _KEPT, extract, paging, settings, leads_on, bool(rules.source.links)).hex()
+        place = leads_on, bool(step.follow), bool(rules.source.links)
+        self.version = digest(__version__, _KEPT, extract, paging, settings, place).hex()
 
-    def label(self, response: Response, values: Values) -> str:
-        """Stands for all that the rows depend on, but the body."""
-        return digest(self.version, response.url, response.content_type, self.reads_values and values).hex()[:_LABEL]
+    def label(self, trail: Trail, response: Response, values: Values) -> str:
+        """Stands for all that the memo depends on, but the body. One run may read the same page in several roles."""
+        role = "chain" in trail, "signpost" in trail
+        label = digest(self.version, role, response.url, response.content_type, self.reads_values and values)
+        return label.hex()[:_LABEL]
 
     def write(self, label: str, found: Rows, document: Document) -> str | None:
         is_long = len(found.rows) > FEW_RECORDS and len(found.rows) * weigh(found.rows[0]) > MAX_CHARACTERS

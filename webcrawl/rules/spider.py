@@ -160,7 +160,7 @@ class RulesSpider:
             return self.harvester.end_chain(request, end, response.fetched_at)
         values = self.follower.params_for(trail["row"])
         memos = self.memos[step.number]
-        label = memos.label(response, values) if memos else ""
+        label = memos.label(trail, response, values) if memos else ""
         if memos and (remembered := memos.read(label, response)):
             found, document = remembered
             if "chain" in trail:
