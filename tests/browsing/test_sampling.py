@@ -39,6 +39,12 @@ def test_a_few_matches_in_a_huge_table_are_counted_exactly_and_more_are_sampled(
     assert shelf.ask("/spiders/test/data/count/").json() == {"count": 3000, "sampled": None, "fields": {}}
 
 
+def test_a_few_matches_are_counted_exactly_however_many_records_look_like_them(shelf):
+    run = shelf.run([{"id": n, "title": "lamp", "tags": ["lamp" if n < 7 else "new"]} for n in range(1000)])
+    stats = shelf.get(f"runs/{run.pk}/fields/", {"filter.tags.is": "lamp"})
+    assert (stats["count"], stats["sampled"]) == (7, None)
+
+
 def test_items_that_lie_apart_from_the_rest_of_their_run_are_not_overlooked(shelf):
     run = shelf.run(ROWS)
     ids = list(Item.objects.filter(run=run).order_by("position").values_list("pk", flat=True))

@@ -15,7 +15,7 @@ SAMPLE = 5000
 HUGE = 120_000
 """From here, a pass over the table is worth avoiding."""
 ENOUGH = 1000
-"""Matches in a sample of the whole table. They put the count within 3%, two times in three."""
+"""Matches in a sample. They put the count within 3%, two times in three."""
 ROWS_PER_GUESS = 10
 """How many rows a pass covers in the time that it takes to look one id up."""
 
@@ -31,13 +31,21 @@ class Sample(NamedTuple):
 def sample(table: Table, selection: Selection) -> Sample:
     if table.size >= HUGE and (drawn := _guessed_ids(table)):
         ids = drawn if table.scope == table.whole else table.ids_among(drawn, table.scope)
-        chunks = list(_passing(table, selection, ids))
-        if sum(map(len, chunks)) >= ENOUGH:
-            return Sample(chunks, table.size / len(drawn))
+        if found := _estimate(table, selection, ids, weight=table.size / len(drawn)):
+            return found
     every = finding.candidates(table, Selection(selection.filters), in_order=False)
-    if len(every) <= EXACT:
-        return Sample(_passing(table, selection, every), 1)
-    return Sample(_passing(table, selection, _spread(every, SAMPLE)), len(every) / SAMPLE)
+    if len(every) > EXACT and (
+        found := _estimate(table, selection, _spread(every, SAMPLE), weight=len(every) / SAMPLE)
+    ):
+        return found
+    return Sample(_passing(table, selection, every), 1)
+
+
+def _estimate(table: Table, selection: Selection, ids: list[int], *, weight: float) -> Sample | None:
+    """None if too few of them pass. Even among the candidates that happens, since SQL tests some filters loosely."""
+    chunks = list(_passing(table, selection, ids))
+    passed = sum(map(len, chunks))
+    return Sample(chunks, weight) if passed >= ENOUGH and passed * weight > EXACT else None
 
 
 def _guessed_ids(table: Table) -> list[int]:
