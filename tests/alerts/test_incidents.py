@@ -8,6 +8,7 @@ from django.test import Client
 
 from tests.support.install import wait_until
 from tests.support.site import Reply
+from webcrawl.cli import roles
 from webcrawl.db.background import sole_threads
 from webcrawl_alerts import connecting, incidents, sending, upkeep
 from webcrawl_alerts.health import channel_troubles
@@ -56,6 +57,14 @@ def test_workers_tell_once_of_a_dead_scheduler_which_tells_of_its_return(heard, 
     note_pulse()
     wrong("a")
     assert titles(heard()) == ["Resolved: No scheduler is running"]
+
+
+def test_the_worker_command_watches_the_scheduler(db, monkeypatch):
+    monkeypatch.setattr(upkeep.SchedulerWatch, "SECONDS", 0)
+    monkeypatch.setattr(roles, "supervise", lambda _, tick, started: [tick(), tick()])
+    Pulse.objects.create(seen_at=Now() - timedelta(minutes=2))
+    roles.run_worker([], 1)
+    assert [incident.title for incident in Incident.objects.all()] == ["No scheduler is running"]
 
 
 def test_the_health_check_minds_the_scheduler_only_on_request(db):
