@@ -1,23 +1,19 @@
 """The commands that write rules: `suggest` and `import`."""
 
-import mimetypes
-import time
 from pathlib import Path
 
 from webcrawl.cli.failures import UsageError, say
-from webcrawl.cli.inputs import read_file, read_text
+from webcrawl.cli.inputs import read_page, read_text
 from webcrawl.cli.output import write
 from webcrawl.rules import proposing
 from webcrawl.rules.importers import NotImportable, import_rules
-from webcrawl.rules.interface import Response
 from webcrawl.rules.yaml_text import dump_yaml
 
 
 def print_suggestion(address: str, page: Path | None, example: str | None) -> None:
     spider = proposing.bare_spider(url := proposing.typed_url(address))
     if page:
-        body = read_file(page, int(spider.rules.runtime.max_body_mb * 1e6))
-        response = Response(url, body, mimetypes.guess_type(page)[0] or "", time.time())
+        response = read_page(page, url, spider.rules.runtime)
         (rules, suggestion), faster = proposing.propose_rules(url, response, example), None
     else:
         from webcrawl.cli.equipping import equip_command

@@ -10,11 +10,11 @@ from django.db import connection
 
 from webcrawl import boot
 from webcrawl.cli.failures import UsageError, say
+from webcrawl.cli.output import check_writable
 
 
 def run_backup(file: Path) -> None:
-    if (file.exists() and not file.is_file()) or not file.parent.is_dir() or not os.access(file.parent, os.W_OK):
-        raise UsageError(f"{file} cannot be written. Name a file in a folder that exists and that you may write to.")
+    check_writable(file)
     signal.signal(signal.SIGTERM, lambda number, _: sys.exit(128 + number))  # So that the draft is removed.
     boot.set_up()
     boot.migrate()

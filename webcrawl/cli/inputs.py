@@ -1,6 +1,7 @@
 """The files and options that several commands read."""
 
 import builtins
+import mimetypes
 import sys
 import time
 from collections.abc import Set
@@ -13,8 +14,10 @@ from w3lib.encoding import html_to_unicode
 
 from webcrawl.cli.failures import UsageError, say
 from webcrawl.rules.errors import SettingError
+from webcrawl.rules.interface import Response
 from webcrawl.rules.loading import LoadedRules, load_rules
 from webcrawl.rules.params import typed_params
+from webcrawl.rules.schema import Runtime
 
 MAX_TEXT_BYTES = 20_000_000
 
@@ -28,6 +31,12 @@ def read_file(file: Path, limit: int) -> bytes:
     if len(content) > limit:
         raise UsageError(f"{file} is larger than the limit of {limit / 1e6:g} MB.")
     return content
+
+
+def read_page(file: Path, url: str, runtime: Runtime) -> Response:
+    """A saved page, as if it had just come from that address."""
+    body = read_file(file, int(runtime.max_body_mb * 1e6))
+    return Response(url, body, mimetypes.guess_type(file)[0] or "", time.time())
 
 
 def read_text(file: Path) -> str:

@@ -1,4 +1,4 @@
-"""Where `webcrawl crawl` writes its items."""
+"""Where the commands write: a file, or the standard output."""
 
 import os
 import sys
@@ -8,9 +8,10 @@ from pathlib import Path
 from webcrawl.cli.failures import UsageError
 from webcrawl.disk import replace_file, writing_to
 from webcrawl.rules.phrases import plural
+from webcrawl.rules.schema.output import FILE_FORMATS
 from webcrawl_items.parquet import require_pyarrow
 
-_FORMATS = {f".{name}": name for name in ("jsonl", "json", "csv", "xlsx", "parquet", "zip")} | {".ndjson": "jsonl"}
+_FORMATS = {f".{name}": name for name in (*FILE_FORMATS, "zip")} | {".ndjson": "jsonl"}
 
 
 def format_for(file: Path | None) -> str:
@@ -19,11 +20,15 @@ def format_for(file: Path | None) -> str:
         return "jsonl"
     if file.suffix.lower() not in _FORMATS:
         raise UsageError(f"The format of {file.name} is unknown. End its name in one of: {', '.join(_FORMATS)}.")
-    if file.is_dir() or not file.parent.is_dir() or not os.access(file.parent, os.W_OK):
-        raise UsageError(f"{file} cannot be written. Name a file in a folder that exists and that you may write to.")
+    check_writable(file)
     if (format_name := _FORMATS[file.suffix.lower()]) == "parquet":
         require_pyarrow()
     return format_name
+
+
+def check_writable(file: Path) -> None:
+    if (file.exists() and not file.is_file()) or not file.parent.is_dir() or not os.access(file.parent, os.W_OK):
+        raise UsageError(f"{file} cannot be written. Name a file in a folder that exists and that you may write to.")
 
 
 def write_files(files: Iterable[tuple[str, bytes]], beside: Path) -> list[str]:

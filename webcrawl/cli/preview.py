@@ -1,4 +1,3 @@
-import mimetypes
 from functools import partial
 from pathlib import Path
 
@@ -6,7 +5,7 @@ from pydantic_core import to_json
 
 from webcrawl.cli.equipping import equip_command
 from webcrawl.cli.failures import UsageError, say
-from webcrawl.cli.inputs import read_file, read_rules
+from webcrawl.cli.inputs import read_page, read_rules
 from webcrawl.cli.output import write
 from webcrawl.engine.preview import first_that_serves, preview_file, preview_site
 from webcrawl.rules.urls import web_url
@@ -18,10 +17,8 @@ def run_preview(rules_file: Path, page: Path | None, url: str | None, param_opti
     if url and not (page and web_url(url)):
         raise UsageError("--url names the address of the page in --file, starting with https:// or http://.")
     if page:
-        body = read_file(page, int(loaded.rules.runtime.max_body_mb * 1e6))
-        read = partial(
-            preview_file, body=body, url=url and web_url(url), content_type=mimetypes.guess_type(page)[0] or ""
-        )
+        saved = read_page(page, web_url(url or "") or "", loaded.rules.runtime)
+        read = partial(preview_file, body=saved.body, url=saved.url, content_type=saved.content_type)
         preview = first_that_serves(plans, read)
     else:
         preview = first_that_serves(

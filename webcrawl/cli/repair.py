@@ -1,16 +1,13 @@
 """The command `repair`."""
 
-import mimetypes
-import time
 from pathlib import Path
 from typing import Any
 
 from webcrawl import boot
 from webcrawl.cli.failures import UsageError, say
-from webcrawl.cli.inputs import read_file, read_rules
+from webcrawl.cli.inputs import read_page, read_rules
 from webcrawl.cli.output import write
 from webcrawl.rules.errors import excerpt
-from webcrawl.rules.interface import Response
 from webcrawl.rules.loading import LoadedRules
 from webcrawl.rules.repair.outcome import Mend, Repair
 from webcrawl.rules.repair.proposing import repair_page
@@ -52,12 +49,8 @@ def _from_pages(loaded: LoadedRules, params: dict[str, Any], before: Path, after
     if url and not web_url(url):
         raise UsageError("--url names the address of the saved pages, starting with https:// or http://.")
     address = (url and web_url(url)) or loaded.plans(params)[0].first_request().url
-
-    def page(file: Path) -> Response:
-        body = read_file(file, int(loaded.rules.runtime.max_body_mb * 1e6))
-        return Response(address, body, mimetypes.guess_type(file)[0] or "", time.time())
-
-    return repair_page(loaded, params, before=page(before), after=page(after))
+    old, new = (read_page(file, address, loaded.rules.runtime) for file in (before, after))
+    return repair_page(loaded, params, before=old, after=new)
 
 
 def _describe(mend: Mend) -> str:
