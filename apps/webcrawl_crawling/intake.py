@@ -16,7 +16,7 @@ from webcrawl.rules.spider import RulesSpider
 from webcrawl.rules.starting import pushed_url
 from webcrawl_crawling.frontier import DatabaseFrontier
 from webcrawl_crawling.recording import Totals
-from webcrawl_runs.leases import CANCELLED, LIMIT_REACHED, RUN_FAILED
+from webcrawl_runs.leases import CUT_OFF
 from webcrawl_runs.models import Page, Run
 from webcrawl_runs.services import same_dataset
 
@@ -36,7 +36,7 @@ def left_over(run: Run) -> list[str]:
         last := next((one for one in earlier.iterator(8) if one.report.is_seeded), None)
     ) is None or not last.report.taken:
         return []
-    cut = Q(state__in=Page.WAITING) | Q(state=Page.State.SKIPPED, cause__in=(CANCELLED, LIMIT_REACHED, RUN_FAILED))
+    cut = Q(state__in=Page.WAITING) | Q(state=Page.State.SKIPPED, cause__in=CUT_OFF)
     if not (open_ids := set(last.pages.filter(cut).values_list("id", flat=True))):
         return []
     urls: list[str] = []

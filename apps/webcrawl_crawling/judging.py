@@ -24,7 +24,7 @@ def judge_run(run: Run, rules: Rules, *, fatal_cause: str = "") -> Figures:
     report = run.report
     report.is_open, report.diagnosis, report.evidence = False, "", {}
     report.repeated_keys = count_repeated_keys(run.pk)
-    source = rules.fallback[report.plan - 1].source if report.plan else rules.source
+    source = rules.plan(report.plan).source
     dataset = dataset_to_go_on_from(run, rules)
     is_increment = KNOWN_ROWS.reason in report.paging_ends or (
         dataset and dataset.since is not None and uses_since(rules)
@@ -50,7 +50,7 @@ def judge_run(run: Run, rules: Rules, *, fatal_cause: str = "") -> Figures:
 def figures_of(run: Run, rules: Rules) -> Figures:
     report = run.report
     filled = dict(report.tally.filled)
-    extract = rules.fallback[report.plan - 1].extract if report.plan else rules.extract
+    extract = rules.plan(report.plan).extract
     if defaults := {name: value for name, value in _defaults(extract) if filled.get(name)}:
         records = [item.data for item in list_items(run, limit=_SEARCHED_FOR_DEFAULTS)]
         for name, default in defaults.items():

@@ -7,8 +7,8 @@ from itertools import groupby, islice
 from typing import Any
 
 from webcrawl.db.statements import load_statements
-from webcrawl.rules.finishing import KEYLESS_BYTES
-from webcrawl.rules.values import content_digest, load_json
+from webcrawl.rules.finishing import KEYLESS_BYTES, page_identity
+from webcrawl.rules.values import content_digest, digest, load_json
 from webcrawl_datasets import pairing, reading
 from webcrawl_datasets.models import Dataset, Update
 from webcrawl_datasets.pairing import Found
@@ -122,7 +122,11 @@ def _by_key(run: Run, after: bytes) -> Iterator[Found]:
 
 
 def key_shown(dataset: Dataset, one: Difference) -> Any:
-    return reading.shown_key(dataset, one.key, one.data, one.url)
+    """The key's fields, or the page's address, or else the record's id."""
+    fields = {name: one.data.get(name) for name in dataset.key or ()}
+    if fields.keys() <= one.data.keys() and any(value is not None for value in fields.values()):
+        return fields
+    return one.url if one.key == digest(page_identity(one.url)) else one.key.hex()
 
 
 def dataset_of_run(run: Run) -> Dataset:

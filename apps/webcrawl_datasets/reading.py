@@ -1,12 +1,11 @@
 """Reading a dataset as it stood when its row was loaded, whatever is accepted meanwhile."""
 
-from collections.abc import Mapping
 from typing import Any, NamedTuple
 
 from webcrawl.db.statements import load_statements
 from webcrawl.rules.loading import load_rules
 from webcrawl.rules.params import typed_params
-from webcrawl.rules.values import digest, load_json
+from webcrawl.rules.values import load_json
 from webcrawl_datasets.models import Dataset
 from webcrawl_runs.services import dataset_name
 from webcrawl_spiders.models import Spider
@@ -74,11 +73,3 @@ def list_changes(
 def last_seen_at(dataset: Dataset, seen_at: float) -> float:
     """For a present record: a complete run that found it unchanged has not written to its row."""
     return max(seen_at, dataset.complete_at or 0.0)
-
-
-def shown_key(dataset: Dataset, key: bytes, data: Mapping[str, Any], url: str) -> Any:
-    """The key's fields, or the page's address, or else the record's id."""
-    fields = {name: data.get(name) for name in dataset.key or ()}
-    if fields.keys() <= data.keys() and any(value is not None for value in fields.values()):
-        return fields
-    return url if key == digest(f"{url}  ") else key.hex()

@@ -10,6 +10,8 @@ from webcrawl_runs.models import Page, Run, Shift
 LEASE = timedelta(seconds=15)
 SWEEP_PAGES = 5000
 CANCELLED, LIMIT_REACHED, RUN_FAILED = "Cancelled", "Limit reached", "Run failed"
+CUT_OFF = (CANCELLED, LIMIT_REACHED, RUN_FAILED)
+"""The causes of pages that a run stopped short of."""
 
 
 def lock_run(run_id: int) -> Run:

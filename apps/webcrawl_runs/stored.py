@@ -11,12 +11,11 @@ from webcrawl.rules.interface import Request, Response, Spider
 from webcrawl.rules.spider import RulesSpider
 from webcrawl.rules.values import load_json
 from webcrawl_runs.bodies import BATCHED_BYTES, BodyReader
-from webcrawl_runs.leases import CANCELLED, LIMIT_REACHED, RUN_FAILED
+from webcrawl_runs.leases import CUT_OFF
 from webcrawl_runs.models import Page, Run
 
 SQL = load_statements(__file__)
 NOT_STORED = "Not stored"
-_CUT_OFF = (CANCELLED, LIMIT_REACHED, RUN_FAILED)
 
 
 @dataclass(slots=True)
@@ -45,7 +44,7 @@ class StoredPages:
                 head = Response(moved_to or url, b"", content_type, at, status, link, is_replayed=True)
                 head.digest, head.memo = digest, memo
                 found[request] = Packed(head, data, self.bodies.dictionary(dictionary_id))
-            elif cause in _CUT_OFF:
+            elif cause in CUT_OFF:
                 found[request] = PageError(NEVER_READ, f"Run {self.run_id} stopped before it came to this page.")
             elif digest is None and state not in Page.WAITING and cause != NOT_STORED:
                 found[request] = PageError(cause, reason, status=status)

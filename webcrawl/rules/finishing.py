@@ -105,6 +105,11 @@ def dataset_key(record: Record) -> bytes:
     return record.key or keyless(record.data) + bytes(4)
 
 
+def page_identity(url: str, body: str | None = None, repeat: int = 0) -> str:
+    """Its digest is the key of a record that is a whole page, unless the rules name one."""
+    return f"{url} {body or ''} {repeat or ''}"
+
+
 def keyless(data: dict[str, Any] | None) -> bytes:
     return content_digest(data).ljust(KEYLESS_BYTES)
 

@@ -8,7 +8,7 @@ from typing import Any
 from webcrawl.rules import amounts, files, paging
 from webcrawl.rules.documents.base import Document, Reading
 from webcrawl.rules.errors import DISALLOWED, NOT_A_PAGE, PageError
-from webcrawl.rules.finishing import Finisher, dataset_key, identity
+from webcrawl.rules.finishing import Finisher, dataset_key, identity, page_identity
 from webcrawl.rules.following import Follower, Harvest, with_nulls
 from webcrawl.rules.guides.base import Guide
 from webcrawl.rules.increments import KNOWN, newest, uses_since
@@ -141,7 +141,7 @@ class Harvester:
         for index, values in enumerate(rows):
             longer = self.follower.extend(row, step, values, start + ordinal(index), document)
             if whole and not step.follow:
-                longer["page"] = _identity(request, document.response)
+                longer["page"] = page_identity(document.response.url, request.body, request.repeat)
             elif not whole or step.pager:
                 longer.pop("page", None)
             self.follower.advance(longer, harvest)
@@ -151,7 +151,8 @@ class Harvester:
         trail: Trail = request.meta
         if self.is_walk and not trail["step"]:
             # However a walk reaches a page, its records take the same places, and so are stored once.
-            return f"{response.url.partition('//')[2][:100]} {digest(_identity(request, response)).hex()[:20]}"
+            page = digest(page_identity(response.url, request.body, request.repeat))
+            return f"{response.url.partition('//')[2][:100]} {page.hex()[:20]}"
         return trail["row"]["position"] + (ordinal(trail["chain"]["count"]) if "chain" in trail else "")
 
     def _conclude(
@@ -169,7 +170,3 @@ class Harvester:
         if self.finisher.downloads:
             files.ask_for_files(result, int(self.rules.runtime.max_file_mb * 1e6))
         return result
-
-
-def _identity(request: Request, response: Response) -> str:
-    return f"{response.url} {request.body or ''} {request.repeat or ''}"

@@ -33,7 +33,7 @@ class Profile(TypedDict):
 
 def profiles_of(records: Iterable[Mapping[str, Any]], rules: Rules, plan: int, reading: str) -> dict[str, Profile]:
     """`reading` stands for the rules of the columns that are not declared, such as a table's."""
-    declared = dict(_declared(rules.fallback[plan - 1].extract if plan else rules.extract))
+    declared = dict(_declared(rules.plan(plan).extract))
     columns: dict[tuple[str, str], list[Any]] = defaultdict(list)
     for data in records:
         for name, value in data.items():

@@ -10,10 +10,10 @@ from webcrawl.rules.interface import Request
 from webcrawl.rules.placeholders import Values, fill, names_in
 from webcrawl.rules.problems import Problems
 from webcrawl.rules.schema import Sending
+from webcrawl.rules.schema.base import HEADER_NAME
 from webcrawl.rules.urls import with_query
 from webcrawl.rules.values import as_text, dump_json
 
-_HEADER_NAME = re.compile(r"[!#$%&'*+.^_`|~0-9A-Za-z-]+")
 _CONTROL = re.compile(r"[\x00-\x08\x0a-\x1f\x7f]+")
 # The client sets these itself. Pasted from a browser, they would bring an unreadable or an empty answer.
 _MANAGED = frozenset({
@@ -33,7 +33,7 @@ class RequestTemplate:
         if len(given) > 1:
             problems.add((*at, given[1]), f"A request has one body: use `{given[0]}` or `{given[1]}`.")
         for name in rules.headers:
-            if not _HEADER_NAME.fullmatch(name):
+            if not HEADER_NAME.fullmatch(name):
                 problems.add((*at, "headers", name), f"{name!r} is not a header's name. Remove spaces and colons.")
 
     def build(self, url: str, values: Values, *, with_params: bool = True) -> Request:

@@ -129,3 +129,7 @@ class Rules(Section):
         if unused := next((key for key in ("source", "extract", "fallback", "transform") if key in data), None):
             raise ValueError(f"A Python spider does in its code what `{unused}` does. Remove `{unused}`, or `python`.")
         return {**data, "source": {}, "extract": {}}
+
+    def plan(self, number: int) -> Plan | Rules:
+        """Whose `source` and `extract` serve: the rules' own for 0, or else that fallback's."""
+        return self.fallback[number - 1] if number else self

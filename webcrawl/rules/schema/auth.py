@@ -8,7 +8,7 @@ from typing import Annotated, Any, Literal
 from pydantic import AfterValidator, Field, model_validator
 
 from webcrawl.rules.errors import SettingError, excerpt
-from webcrawl.rules.schema.base import Section, Text
+from webcrawl.rules.schema.base import HEADER_NAME, Section, Text
 from webcrawl.rules.urls import web_url
 
 KEYS = {
@@ -31,7 +31,7 @@ def _check_address(text: str) -> str:
 
 
 def _check_header(name: str) -> str:
-    if not re.fullmatch(r"[!#$%&'*+.^_`|~0-9A-Za-z-]+", name):
+    if not HEADER_NAME.fullmatch(name):
         raise ValueError(f"{excerpt(name)} is not a header's name. Remove spaces and colons.")
     return name
 

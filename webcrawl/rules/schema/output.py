@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import re
-from typing import Annotated, Any, Literal
+from typing import Annotated, Any, Literal, get_args
 
 from pydantic import AfterValidator, Field, model_validator
 
@@ -30,7 +30,8 @@ SCHEMES = {
     "elasticsearch": ("https", "http"),
     "s3": ("s3", "https", "http"),
 }
-FILE_FORMATS = ("jsonl", "json", "csv", "xlsx", "parquet")
+FileFormat = Literal["jsonl", "json", "csv", "xlsx", "parquet"]
+FILE_FORMATS: tuple[str, ...] = get_args(FileFormat)
 _URI = re.compile(r"([A-Za-z][\w+.-]*)://(?:[^/?#]*@)?([^/?#]*)(.*)")
 _HOST = re.compile(r"(?:[\w.-]+|\[[0-9a-f:.]+\])(?::(\d{1,5}))?")
 
@@ -95,9 +96,7 @@ class Output(Section):
     queue: Name | None = Field(None, description="The list, queue or topic. By default, the spider's name.")
     bucket: Name | None = Field(None, description="If the address names none.")
     path: Name | None = Field(None, description="The file's name. It may hold {spider}, {run} and {date}.")
-    format: Literal["jsonl", "json", "csv", "xlsx", "parquet"] | None = Field(
-        None, description="By default, by `path`."
-    )
+    format: FileFormat | None = Field(None, description="By default, by `path`.")
     region: Annotated[Text, Field(pattern=r"^[a-z0-9-]{1,40}$")] | None = None
     access_key: Text | None = None
     secret_key: Text | None = None
