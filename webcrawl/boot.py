@@ -3,6 +3,7 @@
 import fcntl
 import os
 import sqlite3
+from contextlib import suppress
 from functools import cache
 from pathlib import Path
 
@@ -82,9 +83,20 @@ def _create_tables() -> None:
         for model in apps.get_models():
             if model._meta.managed and not model._meta.proxy:
                 editor.create_model(model)
+    if connection.vendor == "postgresql":
+        _compress_quickly()
     recorder.migration_qs.bulk_create(
         recorder.Migration(app=app, name=name) for app, name in sorted(shipped_migrations())
     )
+
+
+def _compress_quickly() -> None:
+    """Postgres's own method would take an eighth of its time in a crawl. A server may be built without LZ4."""
+    with suppress(DatabaseError), transaction.atomic(), connection.cursor() as cursor:
+        for model in apps.get_models():
+            for field in model._meta.local_fields:
+                if field.db_type(connection) in ("text", "bytea"):
+                    cursor.execute(f'ALTER TABLE "{model._meta.db_table}" ALTER "{field.column}" SET COMPRESSION lz4')
 
 
 def _apply_migrations() -> None:

@@ -6,8 +6,10 @@ from collections.abc import Awaitable, Callable, Mapping
 from contextlib import suppress
 from typing import Any
 
+from django.db.models import QuerySet
 from django.urls import Resolver404, resolve
 
+from webcrawl.db.polling import polled
 from webcrawl.web.holds import SCOPE_KEY, Hold
 from webcrawl.web.inputs import MAX_BODY_BYTES
 from webcrawl_runs.live import Hub
@@ -20,8 +22,13 @@ AT_ONCE = 6
 """Waiting calls come and end in crowds, and each takes a database connection while it is answered."""
 
 
+@polled
+def _due_among(*run_ids: int) -> QuerySet[Run, int]:
+    return Run.objects.filter(pk__in=run_ids, state__in=Run.DUE).values_list("pk", flat=True)
+
+
 def _poll(known: dict[int, object]) -> dict[int, tuple[object, str]]:
-    due = set(Run.objects.filter(pk__in=list(known), state__in=Run.DUE).values_list("pk", flat=True))
+    due = set(_due_among(*known))
     states = {run_id: "" if run_id in due else "over" for run_id in known}
     return {run_id: (state, state) for run_id, state in states.items() if state != known[run_id]}
 

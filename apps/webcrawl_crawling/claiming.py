@@ -6,13 +6,12 @@ from django.db import transaction
 from django.db.models import Count, Exists, F, OuterRef, Q, QuerySet, Subquery
 from django.db.models.functions import Coalesce, Now
 
-from webcrawl.db.statements import load_statements
+from webcrawl.db.polling import polled
 from webcrawl_runs.leases import LEASE
 from webcrawl_runs.log import log
 from webcrawl_runs.models import Run, Shift
 from webcrawl_spiders.models import Spider
 
-SQL = load_statements(__file__)
 PAGES_PER_SHIFT = 100
 """A run gets one more shift for each so many waiting pages."""
 _CANDIDATES = 8
@@ -38,16 +37,18 @@ def due_runs(worker: str = "") -> QuerySet[Run]:
     )
 
 
-def any_due() -> bool:
-    """Cheap, for those who ask several times a second."""
-    return bool(SQL["any_due"]())
+@polled
+def due_pools() -> QuerySet[Run, str]:
+    return due_runs().filter(foreground=False).order_by().values_list("pool", flat=True).distinct()
+
+
+@polled
+def _candidates(worker: str, *pools: str) -> QuerySet[Run, int]:
+    return due_runs(worker).filter(foreground=False, pool__in=pools).values_list("pk", flat=True)[:_CANDIDATES]
 
 
 def claim_next(pools: Sequence[str], worker: str) -> Shift | None:
-    if not any_due():
-        return None
-    candidates = due_runs(worker).filter(foreground=False, pool__in=pools).values_list("pk", flat=True)[:_CANDIDATES]
-    return next(filter(None, (claim_run(run_id, worker) for run_id in candidates)), None)
+    return next(filter(None, (claim_run(run_id, worker) for run_id in _candidates(worker, *pools))), None)
 
 
 def priority_waiting(pools: Sequence[str]) -> int | None:

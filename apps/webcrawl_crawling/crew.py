@@ -9,9 +9,11 @@ from dataclasses import dataclass, field
 from functools import partial
 
 from django.db import Error, transaction
+from django.db.models import QuerySet
 from django.db.models.functions import Now
 
 from webcrawl.db.fullness import free_reserve, full_disk, keep_reserve
+from webcrawl.db.polling import polled
 from webcrawl.db.thread import DatabaseThread
 from webcrawl.logs import about_run
 from webcrawl_crawling.leaving import release_shift, suspend
@@ -130,8 +132,9 @@ def _spider_name(spider_id: int) -> str | None:
 
 
 @in_watch_thread
-def _still_ours(worker: str) -> set[int]:
-    return set(Shift.objects.filter(worker=worker).values_list("pk", flat=True))
+@polled
+def _still_ours(worker: str) -> QuerySet[Shift, int]:
+    return Shift.objects.filter(worker=worker).values_list("pk", flat=True)
 
 
 @in_watch_thread

@@ -10,7 +10,7 @@ from django.db import Error, connection
 from webcrawl_accounts.upkeep import prune_accounts
 from webcrawl_alerts.upkeep import prune_alerts, start_alert_work, watch_troubles
 from webcrawl_api.pruning import prune_keyed_calls
-from webcrawl_crawling.claiming import any_due, due_runs
+from webcrawl_crawling.claiming import due_pools
 from webcrawl_crawling.recovery import recover
 from webcrawl_deliveries.pruning import prune_deliveries
 from webcrawl_deliveries.upkeep import start_due_deliveries
@@ -78,7 +78,7 @@ def scheduler() -> Ticker:
 
 
 def dispatch_shifts() -> None:
-    if settings.BROKER_URL and any_due():
-        due, workers = set(due_runs().filter(foreground=False).values_list("pool", flat=True)), workers_by_pool()
-        for pool in due & workers.keys():
+    if settings.BROKER_URL and (due := due_pools()):
+        workers = workers_by_pool()
+        for pool in workers.keys() & due:
             wake_workers(pool, workers[pool])

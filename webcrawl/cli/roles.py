@@ -33,6 +33,7 @@ def run_web(host: str, port: int) -> None:
     boot.migrate()
     _greet(host, listener)
     connection.close()
+    _reach_broker()
     _web(listener)
 
 
@@ -41,6 +42,7 @@ def run_scheduler() -> None:
     boot.migrate()
     from webcrawl_crawling.tick import scheduler
 
+    _reach_broker()
     supervise([], scheduler().tick, started=partial(say, "The scheduler is running."))
 
 
@@ -61,6 +63,13 @@ def run_worker(pools: list[str], processes: int | None) -> None:
     ticker = Ticker({recover: 0, SchedulerWatch().look: SchedulerWatch.SECONDS})
     supervise(roles, ticker.tick, started=partial(say, greeting))
     say("Stopped. Its runs were handed back.")
+
+
+def _reach_broker() -> None:
+    """Now, so that the first run does not wait for Celery to load, and a wrong address is logged at once."""
+    from webcrawl_runs.waking import wake_workers
+
+    wake_workers(DEFAULT_POOL, 1)
 
 
 def _workers(pools: list[str], processes: int) -> list[Role]:

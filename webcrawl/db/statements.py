@@ -85,8 +85,11 @@ class Statement:
     def _on_postgres(self, raw: Any, batch: Sequence[tuple[Any, ...]], values: dict[str, Any]) -> Rows:
         from psycopg import Cursor  # Django's own cursor would spell out every body in hexadecimal.
 
-        bound = self._bind(list(map(list, zip(*batch, strict=True))), values)
+        from webcrawl.db.arrays import Array, ArrayDumper
+
+        bound = self._bind(list(map(Array, (kind for _, kind in self.columns), zip(*batch, strict=True))), values)
         with Cursor(raw) as cursor:
+            cursor.adapters.register_dumper(Array, ArrayDumper)
             with _without_sorting(raw) if self.reads_by_index else nullcontext():
                 cursor.execute(self.postgres.encode(), bound, binary=True)
             return cursor.fetchall() if cursor.description else []
