@@ -8,7 +8,7 @@ from typing import Any
 from xxhash import xxh3_128_digest
 
 from webcrawl.db.statements import load_statements
-from webcrawl.engine.conditions import validator_in
+from webcrawl.engine.conditions import body_digest, validator_in
 from webcrawl.engine.frontier import Batch, Outcome, ShiftOver
 from webcrawl.engine.journal import Level, Traffic
 from webcrawl.rules.interface import Request
@@ -18,7 +18,7 @@ from webcrawl.rules.values import dump_json, load_json
 from webcrawl_items.files import store_files
 from webcrawl_items.storing import ItemWriter, leave_marks
 from webcrawl_monitoring.counting import Amounts, add_totals, traffic_amounts
-from webcrawl_runs.bodies import BodyWriter, body_digest
+from webcrawl_runs.bodies import BodyWriter
 from webcrawl_runs.log import log_lines
 from webcrawl_runs.models import Shift
 from webcrawl_runs.report import Report

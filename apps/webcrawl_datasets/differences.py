@@ -3,11 +3,11 @@
 from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import cached_property
-from itertools import groupby, islice
+from itertools import islice
 from typing import Any
 
 from webcrawl.db.statements import load_statements
-from webcrawl.rules.finishing import KEYLESS_BYTES, page_identity
+from webcrawl.rules.finishing import page_identity
 from webcrawl.rules.values import content_digest, digest, load_json
 from webcrawl_datasets import pairing, reading
 from webcrawl_datasets.models import Dataset, Update
@@ -78,7 +78,7 @@ def history(dataset: Dataset, key: bytes) -> list[Difference]:
 
 def between(earlier: Run, later: Run, *, after: bytes = b"") -> Iterator[Difference]:
     """By key. A field whose page failed in either run is no difference."""
-    unlike = _unlike(_by_key(earlier, after), _by_key(later, after))
+    unlike = _unlike(pairing.found_in(earlier, after, CHUNK * 5), pairing.found_in(later, after, CHUNK * 5))
     while chunk := list(islice(unlike, CHUNK)):
         old_data = pairing.item_data(earlier, (old for old, _ in chunk if old))
         new_data = pairing.item_data(later, (new for _, new in chunk if new))
@@ -103,22 +103,6 @@ def _unlike(olds: Iterator[Found], news: Iterator[Found]) -> Iterator[tuple[Foun
         if not (pair[0] and pair[1] and pair[0].digest == pair[1].digest):
             yield pair
         old, new = next(olds, None) if pair[0] else old, next(news, None) if pair[1] else new
-
-
-def _by_key(run: Run, after: bytes) -> Iterator[Found]:
-    """As `pairing.found_in`, from any key on."""
-
-    def rows(key: bytes, position: bytes = b"") -> Iterator[Found]:
-        while chunk := pairing.SQL["items"](run=run.pk, key=key, position=position, limit=CHUNK * 5):
-            yield from map(Found._make, chunk)
-            key, position = chunk[-1][:2]
-
-    for key, same in groupby(rows(after[:KEYLESS_BYTES]), lambda item: item.key):
-        if len(key) == KEYLESS_BYTES:
-            numbered = (item._replace(key=key + number.to_bytes(4)) for number, item in enumerate(same))
-            yield from (item for item in numbered if item.key > after)
-        elif key > after:
-            yield next(same)
 
 
 def key_shown(dataset: Dataset, one: Difference) -> Any:

@@ -39,16 +39,17 @@ Pair = tuple[Found | None, Standing | None]
 _NO_MORE: tuple[bytes, Iterator[Standing]] = b"", iter(())
 
 
-def found_in(run: Run) -> Iterator[Found]:
+def found_in(run: Run, after: bytes = b"", chunk: int = 0) -> Iterator[Found]:
     """The first item of each key. Equal records that have no key are numbered, and are all there."""
-    key = position = last = b""
+    key, position, last = after[:KEYLESS_BYTES], b"", b""
     occurrence = 0
-    while rows := SQL["items"](run=run.pk, key=key, position=position, limit=CHUNK):
+    while rows := SQL["items"](run=run.pk, key=key, position=position, limit=chunk or CHUNK):
         for row in rows:
             occurrence, last = (occurrence + 1 if row[0] == last else 0), row[0]
             if len(last) == KEYLESS_BYTES:
-                yield Found(last + occurrence.to_bytes(4), *row[1:])
-            elif not occurrence:
+                if (numbered := last + occurrence.to_bytes(4)) > after:
+                    yield Found(numbered, *row[1:])
+            elif not occurrence and last > after:
                 yield Found._make(row)
         key, position = rows[-1][:2]
 

@@ -2,8 +2,6 @@
 
 from functools import lru_cache
 
-from xxhash import xxh3_128_digest
-
 from webcrawl.db.statements import load_statements
 from webcrawl.engine.unpacking import zstd
 from webcrawl.rules.interface import Response
@@ -15,8 +13,6 @@ BATCHED_BYTES = 100_000
 """The largest compressed body that is read together with others."""
 _DICTIONARY_BYTES = 128 * 1024
 _OPTIONS: dict[int, int] = {zstd.CompressionParameter.compression_level: 1, zstd.CompressionParameter.min_match: 7}
-
-body_digest = xxh3_128_digest
 
 
 class BodyWriter:

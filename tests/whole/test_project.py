@@ -53,7 +53,7 @@ def test_links_between_the_docs_lead_somewhere(page):
 
 def test_the_readme_lists_every_page_once():
     listed = re.findall(r"\]\(([^)]+)\)", PAGES[0].read_text().partition("## Manual")[2])
-    assert sorted(listed) == sorted(["SECURITY.md", *(f"docs/{page.name}" for page in PAGES[1:])])
+    assert sorted(listed) == sorted(["CHANGELOG.md", "SECURITY.md", *(f"docs/{page.name}" for page in PAGES[1:])])
 
 
 def test_the_page_on_commands_names_every_command_option_and_setting():

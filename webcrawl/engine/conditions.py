@@ -3,6 +3,10 @@
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 
+from xxhash import xxh3_128_digest
+
+body_digest = xxh3_128_digest
+
 
 @dataclass(slots=True)
 class Earlier:

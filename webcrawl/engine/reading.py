@@ -8,9 +8,7 @@ from asyncio import Lock
 from contextlib import suppress
 from weakref import WeakKeyDictionary
 
-from xxhash import xxh3_128_digest
-
-from webcrawl.engine.conditions import Earlier
+from webcrawl.engine.conditions import Earlier, body_digest
 from webcrawl.engine.frontier import FATAL_CRASHES, NEVER_READ, SUSPECT_CRASHES, Frontier, Outcome, Page
 from webcrawl.engine.obtaining import Obtainer
 from webcrawl.engine.parsing import Parser
@@ -69,7 +67,7 @@ class Reader:
         request.condition = earlier.condition if may_ask else None
         response = await self.obtainer.obtain(request, is_retry=page.attempts > 0)
         if response.status != 304:
-            response.digest = xxh3_128_digest(response.body)
+            response.digest = body_digest(response.body)
             if response.digest == earlier.digest:
                 response.is_unchanged, response.memo = True, earlier.memo
             return response

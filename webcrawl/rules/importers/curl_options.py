@@ -8,6 +8,7 @@ from urllib.parse import quote
 
 from webcrawl.rules.errors import excerpt
 from webcrawl.rules.importers.base import NotImportable
+from webcrawl.rules.schema.base import HEADER_NAME
 
 MAX_WORDS = 2000
 _SHORT = {
@@ -137,7 +138,7 @@ def _header_line(option: str, value: str) -> str:
 
 
 def _add_header(command: Command, line: str, notes: list[str]) -> None:
-    match = re.fullmatch(r"([!#$%&'*+.^_`|~0-9A-Za-z-]+)(?::(.*)|;\s*)", line, re.DOTALL)
+    match = re.fullmatch(rf"({HEADER_NAME.pattern})(?::(.*)|;\s*)", line, re.DOTALL)
     if match is None:
         notes.append(f"The header {excerpt(line[:1] + line[1:].partition(':')[0], 30)} is not valid and was left out.")
     elif match[2] is None or match[2].strip():  # To curl, "Name;" is an empty header and "Name:" is none.
