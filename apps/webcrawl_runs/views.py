@@ -11,6 +11,7 @@ from webcrawl.errors import Conflict
 from webcrawl.rules.documents.base import Document, Reading
 from webcrawl.rules.values import clean_text
 from webcrawl.web.query import MAX_ID, choice, id_cursor
+from webcrawl_accounts.audit.recording import reword
 from webcrawl_crawling.controls import CONTROLS
 from webcrawl_crawling.deleting import delete_runs
 from webcrawl_datasets.models import Update
@@ -85,6 +86,7 @@ def control(request: HttpRequest, run_id: int, action: str) -> HttpResponse:
     run = run_or_404(run_id)
     is_emptying = run.state == Run.State.HELD and run.complete and not run.item_count
     if action == "accept" and is_emptying and "confirmed" not in request.POST:
+        reword(request, f"Ask to accept run {run_id}, without confirming yet")
         return render(request, "runs/accept_empty.html", {"run": run})
     try:
         CONTROLS[action](run.pk, request.user.get_username())

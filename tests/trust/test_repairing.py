@@ -7,7 +7,7 @@ from django.test import Client
 from tests.support import changing_shop
 from tests.support.runs import items
 from webcrawl.errors import Conflict
-from webcrawl_accounts.models import User
+from webcrawl_accounts.models import Event, User
 from webcrawl_repairs.services import propose, read_again
 
 
@@ -82,11 +82,13 @@ def test_editing_by_hand_starts_from_the_repair_and_saves_nothing(held, client):
     form = {"rules": propose(held, held.version).text, "based_on": 1, "as_draft": ""}
     editor = client.post("/spiders/demo-shop/edit/", form)
     assert (editor.status_code, "title: h3" in editor.text, held.spider.versions.count()) == (200, True, 1)
+    assert "without saving" in Event.objects.latest("pk").action
 
 
 def test_accepting_a_run_without_items_asks_first(held, client):
     assert "Accept anyway" in client.get(f"/runs/{held.pk}/").text
     assert "Empty the dataset?" in client.post(f"/runs/{held.pk}/accept/").text
     assert held.spider.runs.filter(state="held").exists()
+    assert "without confirming" in Event.objects.latest("pk").action
     client.post(f"/runs/{held.pk}/accept/", {"confirmed": ""})
     assert not held.spider.runs.filter(state="held").exists()

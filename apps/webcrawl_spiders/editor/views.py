@@ -18,6 +18,7 @@ from webcrawl.rules.redacting import without_secrets
 from webcrawl.rules.values import clean_text
 from webcrawl.rules.yaml_text import parse_yaml
 from webcrawl.web.query import BadInput, number
+from webcrawl_accounts.audit.recording import reword
 from webcrawl_accounts.models import User
 from webcrawl_runs.services import start_run
 from webcrawl_spiders import previews, services
@@ -50,6 +51,7 @@ def editor(request: HttpRequest, name: str | None = None) -> HttpResponse:
         context |= {"text": earlier.text, "unsaved": True}
     is_saving = request.method == "POST" and "as_draft" not in request.POST
     if "as_draft" in request.POST:
+        reword(request, "Open a repair in the editor, without saving it")
         based_on = int(number(request.POST, "based_on", default=0, least=0, most=2**31))
         context |= {"text": clean_text(request.POST.get("rules", "")), "based_on": based_on, "unsaved": True}
     if is_saving:
