@@ -204,3 +204,7 @@ def test_no_mix_of_markup_leaves_anything_active_in_a_snapshot():
             for name, value in element.attributes.items():
                 assert not name.startswith("on"), page
                 assert name not in ("src", "href", "action", "srcdoc") or value in ("/asset", "#"), page
+
+
+def test_the_settings_have_one_group_for_signing_in():
+    assert [group.title for group in forms.groups({}, ("extract",), None)].count("Sign-in") == 1

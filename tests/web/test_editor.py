@@ -316,6 +316,15 @@ def test_data_inside_a_script_is_proposed_for_a_page_that_shows_nothing(site, se
     expect(editor.page.locator(".hint")).to_contain_text("inside the page's scripts")
 
 
+def test_a_next_link_that_the_rules_miss_is_pointed_out(site, server, editor):
+    site.serve("/2", f"{LAMPS.replace('Lamp number', 'Light number')}</ul>")
+    editor.open(server, site.serve("/", f'{LAMPS}</ul><a class="next" href="/2">Next</a>'))
+    warning = editor.page.get_by_text("the rules do not reach it")
+    expect(warning).to_have_count(0)
+    editor.type_rules(editor.text.replace("a.next", "a.gone"))
+    expect(warning).to_be_visible()
+
+
 def test_another_list_and_a_tables_columns_can_be_chosen(site, server, editor):
     table = "<table><tr><th>City<th>People" + "".join(f"<tr><td>City {n}<td>{n},000" for n in range(1, 5)) + "</table>"
     editor.open(server, site.serve("/", f"{LAMPS}</ul>{table}"))

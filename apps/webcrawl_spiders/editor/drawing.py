@@ -72,8 +72,17 @@ def _stage_context(stage: Stage) -> dict[str, Any]:
         "types": TYPES | ({"": "As it is"} if scene and scene.scope.node == "json" else {}),
         "bare_url": stage.loaded.rules.source.url if len(step.extract.fields) == 1 and not step.follow else "",
         **_browser_context(stage, obstacle),
+        "misses_next": _misses_next(stage),
         "pagination_at": forms.Group("", (*step.at, "pagination"), [], True).address,
     }
+
+
+def _misses_next(stage: Stage) -> bool:
+    """Whether the first page leads on, but not by the rules' next link. A redesign does that."""
+    paging, preview = stage.step.pagination, stage.sight.preview
+    if not (stage.page and preview and paging and paging.selector) or stage.step.follow or stage.view.page:
+        return False
+    return bool(stage.page.findings[0].pagination and preview.records and not preview.next and not paging.end)
 
 
 def _browser_context(stage: Stage, obstacle: PageError | None) -> dict[str, Any]:

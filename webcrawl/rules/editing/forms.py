@@ -85,10 +85,8 @@ def groups(data: Any, extract_at: Location, field: str | None) -> list[Group]:
         listed = value_at(data, at)
         count = len(listed) if isinstance(listed, list) else int(bool(listed))
         places += [(f"{title} {index + 1}", (*at, index), section) for index in range(count)]
-    places.append(("Sign-in", ("auth",), Auth))
     places += [("Checks", ("checks",), schema.Checks), ("Speed and limits", ("runtime",), schema.Runtime)]
     optional = (
-        Auth,
         schema.Pagination,
         schema.Links,
         schema.Transform,
