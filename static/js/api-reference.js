@@ -13,7 +13,7 @@ new MutationObserver(followTheme).observe(root, { attributeFilter: ["data-theme"
 SwaggerUIBundle({
   domNode: place,
   url: place.dataset.referenceUrl,
-  deepLinking: true,
+  deepLinking: false, // Its links lie inside buttons, where a screen reader cannot reach them.
   validatorUrl: null,
   defaultModelsExpandDepth: 0,
   defaultModelRendering: "model",

@@ -20,6 +20,7 @@ MORE = [
 ]  # fmt: skip
 FAULTS = """async (options) => {
     while (document.querySelector("main[aria-busy=true]")) await new Promise((later) => setTimeout(later, 50));
+    await new Promise(requestAnimationFrame);  // Scripts hear of a new colour scheme with the next frame.
     for (const one of document.getAnimations()) one.cancel();  // Text that is fading in has less contrast.
     const { violations } = await axe.run({ ...options, iframes: false, preload: false, resultTypes: ["violations"] });
     const grave = violations.filter(({ impact }) => ["serious", "critical"].includes(impact));
@@ -96,5 +97,8 @@ def test_no_page_overflows_or_has_a_serious_fault_of_accessibility(install, site
     page.goto(f"{server.url}/spiders/demo-shop/edit/")
     page.get_by_role("tab", name="Settings").click()
     faults["the editor's settings"] = faults_of(page)
+    page.goto(f"{server.url}/api/v1/docs/")
+    page.get_by_role("button", name="Authorize").first.wait_for()
+    faults["the API's reference"] = faults_of(page)
     assert {address: found for address, found in faults.items() if found} == {}
     assert len(faults) > 60
