@@ -103,9 +103,10 @@ class Generation:
                 Revision.objects.filter(id__in=[row[0] for row in rows]).delete()
 
     def _write(self, met: list[Pair], gone: list[Standing], twins: list[Standing]) -> None:
+        added = Kind.ADDED.value
         # A new row that a filter could not judge, for want of its page, waits for a run that can.
         new = [
-            (item.id, item.key, Kind.ADDED.value, None, None, None, bool(item.lost_json))
+            (item.id, item.key, added, None, None, None, None, bool(item.lost_json))
             for item, record in met
             if item and not record and (not item.lost_json or self.filtered_by.isdisjoint(item.lost))
         ]
@@ -134,6 +135,7 @@ class Generation:
             pairing.item_data(self.run, (pair[0] for pair in unlike)),
             pairing.revision_data(pair[1] for pair in unlike),
         )
+        first_seen = {row[0]: row[1] for row in SQL["first_seen"]([(record.id,) for _, record in unlike])}
         changed, restated = [], []
         for item, record in unlike:
             data, old = now[item.id], before[record.id]
@@ -142,7 +144,8 @@ class Generation:
             digest = xxh3_128_digest(merged.encode()) if merged else item.digest
             is_incomplete = bool(item.lost_json and record.is_incomplete)
             if content_digest(data) != content_digest(old):
-                changed.append((item.id, record.key, Kind.CHANGED.value, record.id, merged, digest, is_incomplete))
+                past = record.id, first_seen[record.id]
+                changed.append((item.id, record.key, Kind.CHANGED.value, *past, merged, digest, is_incomplete))
             elif (digest, is_incomplete) != (record.digest, record.is_incomplete):
                 restated.append((record.id, digest, is_incomplete))
         return changed, restated

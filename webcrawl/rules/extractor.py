@@ -1,6 +1,7 @@
 """One `extract` section, compiled for one kind of page."""
 
 import re
+from itertools import repeat
 from typing import Any
 
 from webcrawl.rules.amounts import FEW_RECORDS, check_records
@@ -63,10 +64,12 @@ class Extractor:
     def read_rows(self, document: Document, nodes: list[Any], values: Values, errors: Errors) -> list[dict[str, Any]]:
         if not self.fields:
             return [row.as_record() for row in nodes]
-        fields = self.fields
-        rows = [{field.name: field.read(document, node, values, errors) for field in fields} for node in nodes]
-        if len(rows) > FEW_RECORDS:
-            check_records(rows, document.response.body)
+        if len(nodes) <= FEW_RECORDS:
+            return [{field.name: field.read(document, node, values, errors) for field in self.fields} for node in nodes]
+        names = [field.name for field in self.fields]
+        columns = [field.read_each(document, nodes, values, errors) for field in self.fields]
+        rows = list(map(dict, map(zip, repeat(names), zip(*columns, strict=True))))
+        check_records(rows, document.response.body)
         return rows
 
     def describe(self, document: Document, nodes: list[Any], rows: list[dict[str, Any]]) -> str:

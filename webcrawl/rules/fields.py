@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Mapping
+from contextlib import suppress
 from typing import Any
 
 from webcrawl.rules.documents.base import Document
@@ -46,16 +47,26 @@ class Field:
             value = self.chain.apply(value, document, errors)
         return self.default if value is None else value
 
+    def read_each(self, document: Document, nodes: list[Any], values: Values, errors: Errors) -> list[Any]:
+        return [self.read(document, node, values, errors) for node in nodes]
+
 
 class PathField(Field):
     def __init__(self, name: str, rules: FieldRules, chain: Chain, path: Path) -> None:
         super().__init__(name, rules, chain)
         self.search = path.all if chain.takes_all else path.first
+        self.path = path
         self.reach = path.reach
         self.of_whole_page = all(text.startswith("page:") for text in rules.path)
 
     def find(self, document: Document, node: Any, values: Values, errors: Errors) -> Any:
         return self.search(document, node)
+
+    def read_each(self, document: Document, nodes: list[Any], values: Values, errors: Errors) -> list[Any]:
+        if not self.chain.steps and self.default is None:
+            with suppress(ConversionError):  # Then each is read by itself, so that the others are kept.
+                return self.path.firsts(document, nodes)
+        return super().read_each(document, nodes, values, errors)
 
 
 class FixedField(Field):

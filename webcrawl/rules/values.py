@@ -51,10 +51,17 @@ def clean(value: Any, depth: int = 0) -> Any:
     if depth > MAX_NESTING:
         raise ConversionError(f"The value is nested more than {MAX_NESTING} levels deep.")
     if isinstance(value, list):
-        return [clean(element, depth + 1) for element in value]
+        return value.copy() if _is_clean(value) else [clean(element, depth + 1) for element in value]
     if isinstance(value, dict):
         return {clean_text(name): clean(element, depth + 1) for name, element in value.items()}
     return value
+
+
+def _is_clean(values: list[Any]) -> bool:
+    """Quick for a list of one plain kind, and False for any other."""
+    if (kinds := set(map(type, values))) == {str}:
+        return clean_text(text := "".join(values)) is text
+    return all(map(math.isfinite, values)) if kinds == {float} else kinds <= {int, bool}
 
 
 def is_blank(value: Any) -> bool:

@@ -45,6 +45,9 @@ class Path:
         values = self.all(document, node)
         return values[0] if values else None
 
+    def firsts(self, document: Document, nodes: list[Any]) -> list[Any]:
+        return [self.first(document, node) for node in nodes]
+
 
 class FirstOf(Path):
     """The first of several paths that finds something."""

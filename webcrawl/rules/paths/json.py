@@ -73,6 +73,12 @@ class JsonPath(Path):
         found = self._matches(node)
         return clean(found[0]) if found else None
 
+    def firsts(self, document: Document, nodes: list[Any]) -> list[Any]:
+        if self.key is None or set(map(type, nodes)) != {dict}:
+            return super().firsts(document, nodes)
+        values: list[Any] = clean([node.get(self.key) for node in nodes])
+        return values
+
 
 def _walk(node: Any, steps: list[str | int | None], lax: bool) -> list[Any]:
     found = [node]
