@@ -8,7 +8,7 @@ from typing import Any
 
 from webcrawl.engine.auth.base import SIGN_IN_FAILED, SIGN_IN_IS_DOWN
 from webcrawl.engine.diagnosis import Kind
-from webcrawl.engine.diagnosis.symptoms import symptom
+from webcrawl.engine.diagnosis.symptoms import has_new_text, symptom
 from webcrawl.rules.checks import Failure
 from webcrawl.rules.documents.base import Document
 from webcrawl.rules.documents.html import HtmlDocument
@@ -95,6 +95,8 @@ def by_pages(
         return "redesign", cut
     if has_no_records and compared[0].is_first and not _has_shrunk(compared[0]):
         return "redesign", compared[0]
+    if has_no_records and not symptoms and has_new_text(compared[0].after, compared[0].before):
+        return None, compared[0]  # A notice that we cannot read is no reason to empty the dataset.
     return "fewer", next((one for one in compared if one.ends_a_list), compared[0])
 
 

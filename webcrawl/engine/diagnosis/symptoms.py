@@ -73,6 +73,10 @@ def symptom(url: str, after: Document, before: Document | None) -> Kind | None:
     return "scripts" if has_new_scripts and len(new) < 200 else None
 
 
+def has_new_text(after: Document, before: Document | None) -> bool:
+    return any(any(map(str.isalpha, line)) for line in _look_at(after).lines - _look_at(before).lines)
+
+
 def _look_at(document: Document | None) -> _Seen:
     if document is None:
         return _Seen()
