@@ -19,6 +19,7 @@ _SUFFIXES = ("text", "own-text", "html", "attr(name)")
 # A candidate's URL runs to the next space, so commas inside it do not split.
 _CANDIDATE = re.compile(r"[\s,]*(\S*[^\s,])(?:,+|\s+(?:(\d+(?:\.\d+)?)[wx])?[^,]*|$)")
 _IMAGE_SOURCES = ("data-srcset", "data-src", "data-lazy-src", "data-original", "srcset", "src", "poster", "content")
+_DISCOUNT = re.compile(r"[-−–]?(?<!\d)\d{1,3} ?%")
 _BACKGROUND = re.compile(r"""url\(\s*['"]?([^'")]+)""")
 
 
@@ -51,9 +52,30 @@ def choose_reader(suffix: str, kind: NodeKind, want: Want) -> Reader:
 
 
 def _number_text(element: LexborNode) -> str:
-    """Shops raise the cents: $19<sup>99</sup> is not 1999."""
     text, first = visible_text(element), element.first_child
-    raised = first and (first.next or first.first_child) and element.css_first("sup")
+    if not (first and (first.next or first.first_child) and element.css_first("sup, del, s, strike")):
+        return text
+    struck = [node for node in element.css("del, s, strike") if node.mem_id != element.mem_id]
+    if struck and (current := _current_price(element, text, struck)):
+        return current
+    return _with_cents(text, element.css_first("sup"))
+
+
+def _current_price(element: LexborNode, text: str, struck: list[LexborNode]) -> str | None:
+    """In a sale, the crossed-out price comes first. None if it is the only one."""
+    if inserted := element.css_first("ins"):
+        text = visible_text(inserted)
+    else:
+        for node in struck:
+            text = text.replace(visible_text(node), " ", 1)
+    former = {raised.mem_id for node in struck for raised in node.css("sup")}
+    raised = next((node for node in element.css("sup") if node.mem_id not in former), None)
+    text = _DISCOUNT.sub("", text).strip()
+    return _with_cents(text, raised) if any(map(str.isdecimal, text)) else None
+
+
+def _with_cents(text: str, raised: LexborNode | None) -> str:
+    """Shops raise the cents: $19<sup>99</sup> is not 1999."""
     if raised and len(cents := visible_text(raised)) == 2 and cents.isdecimal():
         return re.sub(rf"(?<=\d) ?{cents}(?!.*\d)", f"{',' if '.' in text[-8:] else '.'}{cents}", text, count=1)
     return text
