@@ -137,3 +137,16 @@ def test_older_and_odder_atom():
     assert read(feed, {"l": "link", "c": "content"}, selector="entry") == [
         {"l": "http://example.com/blog/post", "c": "one two"}
     ]
+
+
+@pytest.mark.parametrize("seed", range(12))
+def test_a_long_list_gives_what_its_records_give_one_by_one(seed):
+    chance, deep = random.Random(seed), 1
+    for _ in range(chance.choice([49, 50, 51, 52])):
+        deep = [deep]
+    kinds = [["a", "é"], ["a\0b", "\ud83d", "\ude00"], [1, True], [1.5, float("inf")], [None, "a"], [["x\0"], deep]]
+    columns = {name: chance.choice(kinds) for name in "abc"}
+    page = [{name: chance.choice(values) for name, values in columns.items()} for _ in range(40)]
+    page += chance.choice([[], [{}], [7]])
+    fields = {"a": "a", "b": "b", "c": "c", "d": {"path": "a", "default": 9}, "e": "b | list"}
+    assert read(page, fields) == [item for one in page for item in read([one], fields)]

@@ -11,10 +11,12 @@ the run for each chunk of it, which `/*by index*/` forbids.
 """
 
 import re
+import sqlite3
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager, nullcontext
 from itertools import chain
 from pathlib import Path
+from types import NoneType
 from typing import Any
 
 from django.db import connections
@@ -25,6 +27,11 @@ _BATCH = ("batch", "in_batch")
 _SQLITE_MAX_ROWS = 128
 
 Rows = list[tuple[Any, ...]]
+
+# They change nothing. Without them, sqlite3 searches in vain for an adapter for each such value, at thrice the cost.
+sqlite3.register_adapter(bytes, bytes.__bytes__)
+sqlite3.register_adapter(bool, int)
+sqlite3.register_adapter(NoneType, dict[None, None]().get)
 
 
 class Statement:

@@ -8,14 +8,13 @@ import re
 from collections.abc import Iterator
 from contextlib import suppress
 
-from ruamel.yaml import YAML
 from ruamel.yaml.nodes import MappingNode, Node, ScalarNode, SequenceNode
 
 from webcrawl.rules.paging import PLACEHOLDERS
 from webcrawl.rules.placeholders import names_in
 from webcrawl.rules.secrets_in_text import REDACTED, Keys, Scrubber, Value, names_a_secret
 from webcrawl.rules.values import clean
-from webcrawl.rules.yaml_text import dump_yaml, parse_yaml
+from webcrawl.rules.yaml_text import compose, dump_yaml, parse_yaml
 
 _HARMLESS_HEADER = re.compile(
     r"user-agent|accept(-(language|encoding|charset))?|content-(type|language)|x-requested-with|origin|referer|dnt"
@@ -50,7 +49,7 @@ def without_secrets(text: str) -> str:
 
 
 def values_in(text: str) -> list[Value]:
-    return list(_values(YAML(typ="safe", pure=True).compose(text), ()))
+    return list(_values(compose(text), ()))
 
 
 def rewritten(text: str, values: list[Value], scrubber: Scrubber) -> str:

@@ -3,6 +3,7 @@
 import io
 import re
 from dataclasses import dataclass, field
+from functools import lru_cache
 from typing import Any, Self
 
 from ruamel.yaml import YAML
@@ -73,15 +74,22 @@ class _CountingComposer(Composer):
         return super().compose_node(parent, index)
 
 
+@lru_cache(maxsize=1)
+def compose(text: str) -> Node | None:
+    """Saving rules and starting their run read the same text four times. The tree must not be changed."""
+    yaml = YAML(typ="safe", pure=True)
+    yaml.Composer = _CountingComposer
+    yaml.max_depth = MAX_NESTING * 2
+    root: Node | None = yaml.compose(text)
+    return root
+
+
 def parse_yaml(text: str) -> Parsed:
     folded = Folded(text.removeprefix("\ufeff").replace("\r\n", "\n").replace("\r", "\n"), keeps_lines=True)
     if len(text := folded.text) > MAX_CHARACTERS:
         raise RulesError([Problem(f"The rules are longer than the limit of {MAX_CHARACTERS:,} characters.")])
-    yaml = YAML(typ="safe", pure=True)
-    yaml.Composer = _CountingComposer
-    yaml.max_depth = MAX_NESTING * 2
     try:
-        root = yaml.compose(text)
+        root = compose(text)
     except MarkedYAMLError as error:
         raise RulesError([_syntax_problem(error, text)]) from error
     except (YAMLError, ValueError, AssertionError) as error:
