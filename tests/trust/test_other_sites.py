@@ -64,7 +64,7 @@ BREAKAGES = {
         "2 items",
     ),
     "really none": (LIST, lambda asked: board(asked, []), "fewer", "0 items"),
-    "an unknown notice": (LIST, changed("<ol.*</ol>.*?(?=<footer|$)", "<p>We are refitting.</p>"), "", "0 items"),
+    "an unknown notice": (LIST, changed("<li class=job.*Next</a>", "</ol>We are refitting."), "", "0 items"),
 }
 
 
