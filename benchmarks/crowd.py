@@ -3,6 +3,7 @@
 import time
 from datetime import timedelta
 
+from django.db import connection
 from django.db.models import Model
 from django.test import Client
 from django.utils import timezone
@@ -60,6 +61,8 @@ class Crowd:
             Alert.objects.create(spider=one.spider, when="changed")
             add_totals(one.spider, TOTALS)
         owners = [versions[1 + n // 10 % spiders if n % 10 else 0] for n in range(runs)]
+        if connection.vendor == "postgresql":  # Django takes long to build these inserts.
+            connection.cursor().execute("SET idle_in_transaction_session_timeout = 0")
         made = Run.objects.bulk_create(
             copy(self.run, spider_id=one.spider_id, version_id=one.pk, state="held" if n % 97 == 1 else self.run.state)
             for n, one in enumerate(owners)

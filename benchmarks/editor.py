@@ -7,7 +7,7 @@ import tempfile
 import time
 from pathlib import Path
 
-from playwright.sync_api import Page, sync_playwright
+from playwright.sync_api import Page, expect, sync_playwright
 
 from benchmarks.make_shop import Shop
 from tests.support.editor import Editor
@@ -63,6 +63,7 @@ def main() -> None:
         sync_playwright() as playwright,
     ):
         page = playwright.chromium.launch(executable_path=shutil.which("chromium")).new_page()
+        expect.set_options(timeout=60_000)
         server = install.serve()
         server.sign_in(page)
         print(f"{'rows':>7}{'KB':>8}{'proposal ms':>12}{'edit ms':>9}{'longest stall':>15}")

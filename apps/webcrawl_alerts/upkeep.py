@@ -2,11 +2,13 @@
 
 from datetime import timedelta
 from functools import partial
+from typing import Any
 
-from django.db.models import Exists, OuterRef
+from django.db.models import Exists, OuterRef, QuerySet
 from django.db.models.functions import Now
 
 from webcrawl.db.background import start_sole_thread
+from webcrawl.db.polling import polled
 from webcrawl_alerts.health import channel_troubles
 from webcrawl_alerts.incidents import follow_troubles, open_troubles
 from webcrawl_alerts.models import Channel, Incident, Message, Mute
@@ -43,14 +45,24 @@ class SchedulerWatch:
 
 
 def start_alert_work() -> None:
-    if unread().exists():
+    if _any_unread():
         start_sole_thread("the reading of changes", read_changes)
     _start_sending()
 
 
-def _start_sending() -> None:
+@polled
+def _any_unread() -> QuerySet[Any]:
+    return unread()[:1]
+
+
+@polled
+def _due_channels() -> QuerySet[Channel, int]:
     waiting = Message.objects.filter(channel=OuterRef("pk"), state=Message.State.WAITING)
-    for pk in Channel.objects.filter(Exists(waiting), due_at__lte=Now()).values_list("pk", flat=True):
+    return Channel.objects.filter(Exists(waiting), due_at__lte=Now()).values_list("pk", flat=True)
+
+
+def _start_sending() -> None:
+    for pk in _due_channels():
         start_sole_thread(f"the message to channel {pk}", partial(send_waiting, pk))
 
 

@@ -6,7 +6,7 @@ FROM runs_page page
 LEFT JOIN runs_body body ON body.id = (SELECT id FROM runs_body WHERE spider_id = :spider AND digest = page.body_digest)
 WHERE run_id = :run AND request_digest :in_batch AND body_digest IS NOT NULL AND cause = ''
 
--- known_keys(identity bytea): which of these the dataset has whole.
+-- known_keys(identity bytea): which of these the dataset has whole. The + keeps SQLite off the index by birth.
 SELECT key FROM datasets_revision
 WHERE dataset_id = :dataset AND key :in_batch AND NOT is_incomplete
-  AND born <= :generation AND (died IS NULL OR died > :generation)
+  AND +born <= :generation AND (died IS NULL OR died > :generation)

@@ -8,6 +8,7 @@ from django.db.models import QuerySet
 from django.db.models.functions import Now
 
 from webcrawl import config
+from webcrawl.db.polling import polled
 from webcrawl.engine.frontier import FATAL_CRASHES
 from webcrawl_crawling.leaving import pause
 from webcrawl_crawling.presence import dead_workers
@@ -23,9 +24,24 @@ def recover() -> None:
     for worker in dead_workers():
         _free(Shift.objects.filter(worker=worker))
         Worker.objects.filter(pk=worker).delete()
-    _free(Shift.objects.filter(expires_at__lt=Now()))
-    for run_id in Run.objects.filter(unswept__in=[True]).values_list("pk", flat=True):  # `= true` uses the index.
+    if _expired_ids():
+        _free(_expired())
+    for run_id in _unswept_ids():
         sweep_run(run_id)
+
+
+def _expired() -> QuerySet[Shift]:
+    return Shift.objects.filter(expires_at__lt=Now())
+
+
+@polled
+def _expired_ids() -> QuerySet[Shift, int]:
+    return _expired().values_list("pk", flat=True)
+
+
+@polled
+def _unswept_ids() -> QuerySet[Run, int]:
+    return Run.objects.filter(unswept__in=[True]).values_list("pk", flat=True)  # `= true` uses the index.
 
 
 @transaction.atomic

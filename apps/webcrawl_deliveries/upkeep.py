@@ -7,6 +7,7 @@ from django.db.models import QuerySet
 from django.db.models.functions import Now
 
 from webcrawl.db.background import start_thread
+from webcrawl.db.polling import polled
 from webcrawl_deliveries.leases import next_in_turn
 from webcrawl_deliveries.models import Delivery
 
@@ -20,6 +21,8 @@ _threads: dict[str, tuple[threading.Thread, bool]] = {}
 def start_due_deliveries() -> None:
     for target in [target for target, (thread, _) in _threads.items() if not thread.is_alive()]:
         del _threads[target]
+    if not _any_due():
+        return
     due = _due().exclude(target__in=list(_threads)).order_by("due_at")
     for target, failures in due.values_list("target", "failures"):
         retrying = sum(is_retry for _, is_retry in _threads.values())
@@ -29,6 +32,11 @@ def start_due_deliveries() -> None:
 
 def _due() -> QuerySet[Delivery]:
     return next_in_turn().filter(foreground=False, due_at__lte=Now())
+
+
+@polled
+def _any_due() -> QuerySet[Delivery, int]:
+    return _due().values_list("pk", flat=True)[:1]
 
 
 def _work(target: str) -> None:

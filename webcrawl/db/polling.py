@@ -9,7 +9,7 @@ from django.db.models import QuerySet
 
 
 def polled(query: Callable[..., QuerySet[Any, Any]]) -> Callable[..., list[Any]]:
-    """`query` lists one plain column, and depends on nothing but its arguments: the time must be `Now()`."""
+    """Gives the first column, unconverted. `query` may depend on nothing but its arguments: the time is `Now()`."""
     compiled = lru_cache(maxsize=32)(lambda *arguments: query(*arguments).query.sql_with_params())
 
     def ask(*arguments: Hashable) -> list[Any]:

@@ -47,7 +47,8 @@ def row_or_404(table: Table, text: str) -> Row:
             key = bytes.fromhex(text)
         except ValueError:
             key = b""
-        known = sql("dataset_id = {} AND key = {} AND born <= {}", table.dataset.pk or 0, key, table.generation)
+        # The + keeps SQLite off the index by birth, through which it would read the whole dataset.
+        known = sql("dataset_id = {} AND key = {} AND +born <= {}", table.dataset.pk or 0, key, table.generation)
         rows = table.rows(sql("{} AND data IS NOT NULL ORDER BY id DESC LIMIT 1", known))
     elif isinstance(table, RunTable) and text.isdecimal() and len(text) < 19:
         rows = [row for row in table.with_ids([int(text)]) if row.run_id == table.run.pk]

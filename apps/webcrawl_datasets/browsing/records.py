@@ -3,6 +3,8 @@
 from dataclasses import dataclass
 from typing import Any
 
+from django.db.models import F
+
 from webcrawl.rules.finishing import KEYLESS_BYTES
 from webcrawl_datasets import differences
 from webcrawl_datasets.browsing.filters import is_number
@@ -46,8 +48,9 @@ def life_of(table: Table, row: Row) -> Life:
         assert isinstance(table, DatasetTable)
         dataset, freshest = table.dataset, _freshest(table.dataset, row)
     key = row.key + bytes(4) if row.key and len(row.key) == KEYLESS_BYTES else row.key
-    revisions = Revision.objects.filter(dataset_id=dataset.pk or 0, key=key, born__lte=dataset.generation)
-    if not key or not (last := revisions.order_by("-id").first()):
+    revisions = Revision.objects.filter(dataset_id=dataset.pk or 0, key=key).order_by("-id")
+    published = revisions.alias(birth=F("born") + 0).filter(birth__lte=dataset.generation)  # Not by the index on it.
+    if not key or not (last := published.first()):
         return Life(dataset, [], freshest)
     is_removed, seen_until = last.data is None, dataset.complete_at
     if is_removed:  # It was not rewritten by the complete runs that still saw it.
