@@ -62,6 +62,7 @@ def main() -> None:
         shop = make_shop(Path(scratch, "shop"), options.products)
         for name in [name for name in os.environ if name.startswith("WEBCRAWL_")]:
             del os.environ[name]
+        os.environ["WEBCRAWL_LOG_LEVEL"] = "warning"
         os.environ.update(WEBCRAWL_HOME=f"{scratch}/home", WEBCRAWL_ALLOW_NETWORKS="127.0.0.1")
         from webcrawl import boot
 

@@ -18,6 +18,8 @@ from webcrawl_crawling.heartbeat import BEAT_SECONDS, Heart, NodeIdentity
 MAX_SHIFTS = 256
 SLICE_SECONDS = 60.0
 POLL_SECONDS = 0.2
+IDLE_POLL_SECONDS = 0.6
+IDLE_AFTER_SECONDS = 10
 BROKER_POLL_SECONDS = 3.0
 """With a broker, a worker looks by itself only in case the broker is down."""
 
@@ -71,6 +73,7 @@ class _Worker:
         self.pools = pools
         self.look = asyncio.Event()
         self.is_draining = self.is_stopping = False
+        self.busy_at = time.monotonic()
 
     def called_from_broker(self, loop: asyncio.AbstractEventLoop) -> None:
         with suppress(RuntimeError):  # The loop is closed: the process is ending.
@@ -97,7 +100,14 @@ class _Worker:
                 logger.warning("The database cannot be used: %s", error)
                 await asyncio.sleep(1)
             with suppress(TimeoutError):
-                await asyncio.wait_for(self.look.wait(), BROKER_POLL_SECONDS if settings.BROKER_URL else POLL_SECONDS)
+                await asyncio.wait_for(self.look.wait(), self._rest_seconds())
+
+    def _rest_seconds(self) -> float:
+        if settings.BROKER_URL:
+            return BROKER_POLL_SECONDS
+        if self.crew.shifts:
+            self.busy_at = time.monotonic()
+        return POLL_SECONDS if time.monotonic() - self.busy_at < IDLE_AFTER_SECONDS else IDLE_POLL_SECONDS
 
     async def _take_due_run(self) -> bool:
         if len(self.crew.shifts) >= MAX_SHIFTS:

@@ -1,3 +1,6 @@
+from django.db import connection
+
+from webcrawl_crawling import history
 from webcrawl_crawling.deleting import delete_runs
 
 
@@ -61,3 +64,19 @@ def test_each_set_of_params_has_its_own_data(shelf):
     assert [shelf.ids("spiders/test/items/", {"dataset": one["id"]}) for one in listed] == [["x"], ["y"]]
     assert shelf.ids("spiders/test/items/", {"param.q": "x"}) == ["x"]
     assert shelf.ask("/spiders/test/data/").url.endswith(listed[1]["id"])
+
+
+def test_records_are_found_by_key_without_a_pass_over_the_dataset(shelf):
+    run = shelf.run(prices(a=1, b=2))
+    first = shelf.every("spiders/test/items/")[0]["id"]
+    if connection.vendor != "sqlite":  # Postgres chooses by statistics, and may read so small a table whole.
+        return
+    connection.connection.set_trace_callback((statements := []).append)
+    shelf.get(f"spiders/test/items/{first}/")
+    shelf.get(f"runs/{run.pk}/items/{run.items.first().pk}/")
+    history.SQL["known_keys"]([(bytes([n]),) for n in range(8)], dataset=1, generation=1)
+    connection.connection.set_trace_callback(None)
+    asked = [one for one in statements if "datasets_revision" in one]
+    plans = [step[3] for one in asked for step in connection.connection.execute(f"EXPLAIN QUERY PLAN {one}")]
+    assert any("revision_by_key" in step for step in plans)
+    assert not [step for step in plans if "revision_by_birth" in step]
