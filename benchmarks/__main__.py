@@ -1,4 +1,4 @@
-"""`python -m benchmarks [CORPUS]` gives every figure in the docs, in about an hour. Each part also runs by itself.
+"""`python -m benchmarks [CORPUS]` gives every figure in the docs, in one to two hours. Each part also runs by itself.
 
 CORPUS is a folder of saved pages with known answers, in `listings`, `pagination`, `redesigns` and `formats`.
 """

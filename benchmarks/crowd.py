@@ -75,6 +75,8 @@ class Crowd:
         )
         self._add_results(made)
         self._add_history(made)
+        if connection.vendor == "postgresql":  # As it would have done by itself, had the install grown over time.
+            connection.cursor().execute("VACUUM ANALYZE")
 
     def _add_settings(self, name: str, number: int) -> None:
         User.objects.create(username=name)

@@ -9,7 +9,6 @@ from django.db import InterfaceError, OperationalError, transaction
 from django.db.models import QuerySet
 from django.db.models.functions import Now
 
-from webcrawl.db.polling import polled
 from webcrawl.errors import Conflict
 from webcrawl.rules.errors import RulesError
 from webcrawl.rules.loading import load_rules
@@ -31,15 +30,10 @@ def due_schedules() -> QuerySet[Schedule]:
     return Schedule.objects.filter(paused=False, next_at__lte=Now()).order_by("next_at")
 
 
-@polled
-def _due_ids() -> QuerySet[Schedule, int]:
-    return due_schedules().values_list("pk", flat=True)[:MAX_SCHEDULES_PER_CALL]
-
-
 def fire_due_schedules() -> None:
     """The longest due first. What does not fit into one call is left for the next."""
     deadline = time.monotonic() + MAX_SECONDS_PER_CALL
-    for schedule_id in _due_ids():
+    for schedule_id in list(due_schedules().values_list("pk", flat=True)[:MAX_SCHEDULES_PER_CALL]):
         try:
             _fire(schedule_id)
         except _DATABASE_TROUBLE:
