@@ -66,12 +66,14 @@ def addresses():
         yield re.sub(r"<\w+>", "1", named)
 
 
-def faults_of(page):
+def faults_of(page, settle=lambda: None):
     page.set_viewport_size({"width": 1280, "height": 800})
     page.emulate_media(color_scheme="light")
+    settle()
     faults = page.evaluate(FAULTS, {})
     page.set_viewport_size({"width": 375, "height": 700})
     page.emulate_media(color_scheme="dark")
+    settle()
     by_look = ["color-contrast", "link-in-text-block", "link-name", "button-name", "scrollable-region-focusable"]
     return faults + [f"dark phone: {fault}" for fault in page.evaluate(FAULTS, {"runOnly": by_look})]
 
@@ -98,7 +100,11 @@ def test_no_page_overflows_or_has_a_serious_fault_of_accessibility(install, site
     page.get_by_role("tab", name="Settings").click()
     faults["the editor's settings"] = faults_of(page)
     page.goto(f"{server.url}/api/v1/docs/")
-    page.get_by_role("button", name="Authorize").first.wait_for()
-    faults["the API's reference"] = faults_of(page)
+
+    def draw_anew():  # A script sets its colours, some time after the scheme changes.
+        page.reload()
+        page.get_by_role("button", name="Authorize").first.wait_for()
+
+    faults["the API's reference"] = faults_of(page, draw_anew)
     assert {address: found for address, found in faults.items() if found} == {}
     assert len(faults) > 60
