@@ -13,6 +13,9 @@ PARTS = [
 SCORES = {"listings": "listings", "pagination": "pagination", "repairs": "redesigns", "formats": "formats"}
 
 scores = [[f"score_{name}", f"{corpus}/{folder}"] for corpus in sys.argv[1:2] for name, folder in SCORES.items()]
+for corpus in sys.argv[1:2]:
+    repairs = [["redesigns", "--reverse"], ["redesigns", "--cross", "3"], ["redesigns", "--cross", "7"], ["listings"]]
+    scores += [["score_repairs", f"{corpus}/{folder}", *options] for folder, *options in repairs]
 failed = []
 for module, *arguments in [*map(str.split, PARTS), *scores]:
     print(f"\n== {module}", *arguments, flush=True)
