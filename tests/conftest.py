@@ -184,3 +184,14 @@ def page(chromium):
     yield page
     context.close()
     assert not errors
+
+
+@pytest.fixture
+def client(db):
+    from django.test import Client
+
+    from webcrawl_accounts.models import User  # Only once Django is set up.
+
+    client = Client()
+    client.force_login(User.objects.create(username="editor", role="editor"))
+    return client

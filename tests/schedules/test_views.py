@@ -2,24 +2,15 @@ import json
 
 import pytest
 from django.db import connection
-from django.test import Client
 from django.test.utils import CaptureQueriesContext
 
 from tests.support.rules import rules_for
-from webcrawl_accounts.models import User
 from webcrawl_runs.services import start_run
 from webcrawl_schedules.models import Schedule
 from webcrawl_schedules.plain import DEFAULTS, KINDS
 from webcrawl_schedules.services import create_schedule
 from webcrawl_schedules.timing import checked_timing
 from webcrawl_spiders.services import save_spider
-
-
-@pytest.fixture
-def client(db):
-    client = Client()
-    client.force_login(User.objects.create(username="editor", role="editor"))
-    return client
 
 
 @pytest.fixture

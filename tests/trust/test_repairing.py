@@ -2,12 +2,11 @@ import re
 from dataclasses import replace
 
 import pytest
-from django.test import Client
 
 from tests.support import changing_shop
 from tests.support.runs import items
 from webcrawl.errors import Conflict
-from webcrawl_accounts.models import Event, User
+from webcrawl_accounts.models import Event
 from webcrawl_repairs.services import propose, read_again
 
 
@@ -40,13 +39,6 @@ def test_a_repair_does_not_replace_a_version_that_was_saved_meanwhile(shop, run_
     run_shop(shop.rules + "  jitter: 0.1\n")
     with pytest.raises(Conflict, match="version 2"):
         read_again(held, None, rules=text, based_on=1)
-
-
-@pytest.fixture
-def client(db):
-    client = Client()
-    client.force_login(User.objects.create(username="editor", role="editor"))
-    return client
 
 
 @pytest.fixture
